@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup run test lint lock
+
+setup: .venv/.ready  ## build .venv/, which holds bin/commonplace
+
+.venv/.ready: requirements.lock pyproject.toml packaging/make_venv.py packaging/llama-lean.cmake
+	@command -v $(PYTHON) >/dev/null || { echo "Missing: Python 3.11 or newer. Install it, or run: make PYTHON=/path/to/python"; exit 1; }
+	@$(PYTHON) packaging/make_venv.py
+	@touch $@
+
+run: setup  ## serve; pass flags as ARGS="--port 8000"
+	@$(BIN)/commonplace serve $(ARGS)
+
+test: setup  ## run the tests on the real models
+	$(BIN)/commonplace models pull
+	$(BIN)/pytest $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock:  ## rewrite requirements.lock from pyproject.toml; needs uv
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --generate-hashes \
+		--no-header --no-annotate --quiet --output-file requirements.lock

@@ -1,0 +1,1 @@
+"""Wiring: the lock, start-up, background work and the server."""

@@ -1,0 +1,1 @@
+"""What every layer shares: notes, places, the access policy, time, errors, settings and the file seam."""

@@ -1,0 +1,99 @@
+"""The file seam: every durable change to the data folder goes through here, so a test can cut any step of one."""
+
+import contextlib
+import hashlib
+import os
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+from appliance.core.errors import StorageFailed
+
+TEMPORARY_SUFFIX = ".commonplace-tmp"
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def read(path: Path) -> bytes | None:
+    """The file's bytes, or None when there is no such file."""
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+def write(path: Path, data: bytes) -> None:
+    """Create or replace a file. After a power cut it holds all of the old bytes or all of the new."""
+    temporary = path.with_name(f".{secrets.token_hex(6)}{TEMPORARY_SUFFIX}")
+    with _reporting("write", path):
+        make_folder(path.parent)
+        try:
+            _write_synced(temporary, data, os.O_EXCL)
+            os.rename(temporary, path)  # noqa: PTH104 (each step is a call on `os`, which tests replace)
+        except OSError:
+            temporary.unlink(missing_ok=True)
+            raise
+        _sync_folder(path.parent)
+
+
+def append(path: Path, data: bytes) -> None:
+    """Add to the end of a file. A power cut may leave a part of `data`, which the file's reader must recognise."""
+    with _reporting("append to", path):
+        is_new = not path.exists()
+        make_folder(path.parent)
+        _write_synced(path, data, os.O_APPEND)
+        if is_new:
+            _sync_folder(path.parent)
+
+
+def remove(path: Path) -> None:
+    with _reporting("remove", path):
+        os.unlink(path)  # noqa: PTH108
+        _sync_folder(path.parent)
+
+
+def move(source: Path, target: Path) -> None:
+    with _reporting("move", source):
+        make_folder(target.parent)
+        os.rename(source, target)  # noqa: PTH104
+        _sync_folder(target.parent)
+        _sync_folder(source.parent)
+
+
+def make_folder(path: Path) -> None:
+    if not path.is_dir():
+        make_folder(path.parent)
+        path.mkdir(exist_ok=True)
+        _sync_folder(path.parent)
+
+
+def _write_synced(path: Path, data: bytes, flags: int) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | flags, 0o666)
+    try:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[os.write(descriptor, rest) :]
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _sync_folder(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def _reporting(action: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageFailed(
+            f"Could not {action} {path.name}: {error.strerror}. "
+            "Check the free space and the permissions of the data folder, then try again."
+        ) from error

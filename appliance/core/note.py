@@ -1,0 +1,71 @@
+"""The note."""
+
+import re
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from appliance.core.files import digest
+from appliance.core.place import Place
+
+Kind = Literal["fact", "decision", "task", "preference"]
+Status = Literal["active", "archived", "superseded"]
+Form = Literal["note", "plain", "history"]
+
+DERIVED_TITLE_LENGTH = 72
+
+
+class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A piece of memory. Only the form `note` is ever changed by the box.
+
+    The form `plain` is a markdown file without usable front matter, and `history` is one entry of an agent's history.
+    """
+
+    id: str
+    path: str  # relative to notebook/
+    place: Place
+    body: str
+    agent: str
+    created: datetime  # when it became true, by its author's word
+    written: datetime  # when it reached this box; orders notes with equal `created`
+    form: Form = "note"
+    given_title: str | None = None
+    kind: Kind = "fact"
+    tags: tuple[str, ...] = ()
+    triggers: tuple[str, ...] = ()
+    thread: str | None = None
+    name: str | None = None  # its author's stable name for a changing fact
+    expires: datetime | None = None
+    edited: datetime | None = None
+    cites: tuple[str, ...] = ()
+    supersedes: tuple[str, ...] = ()
+    also_by: tuple[str, ...] = ()  # those who edited it, or wrote a note that was merged into it
+    endorsed: bool = False
+    status: Status = "active"
+    superseded_by: str | None = None  # its direct successor, which may have one of its own
+    reason: str | None = None  # why it is in the archive
+
+    @property
+    def title(self) -> str:
+        return self.given_title or derive_title(self.body)
+
+    @property
+    def text_hash(self) -> str:
+        """Changes when what the note says changes, and not with its metadata."""
+        return digest(f"{self.given_title or ''}\0{self.body}".encode())
+
+    @property
+    def age_key(self) -> tuple[datetime, datetime, str]:
+        """Sorts notes from the oldest to the newest, the same way on every box."""
+        return self.created, self.written, self.id
+
+
+def derive_title(body: str) -> str:
+    """The body's first line that says something, without its markup, cut at a word."""
+    line = next((line for line in body.splitlines() if re.search(r"\w", line)), body)
+    text = " ".join(re.sub(r"^\s*(?:#+|[-*+>]|\d+[.)])\s+|\*\*|`", "", line).split())
+    if len(text) <= DERIVED_TITLE_LENGTH:
+        return text or "Untitled"
+    head = text[:DERIVED_TITLE_LENGTH]
+    return (head.rpartition(" ")[0] or head).rstrip(",;:") + "…"

@@ -1,0 +1,98 @@
+"""The owner's settings: one TOML file, validated when the box starts."""
+
+import tomllib
+from datetime import time
+from pathlib import Path
+from typing import Annotated
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import msgspec
+from msgspec import Meta, Struct
+
+from appliance.core import files
+from appliance.core.access import Role
+from appliance.core.errors import Invalid
+
+FILE_NAME = "commonplace.toml"
+
+_Model = Annotated[str, Meta(min_length=1, description="A name from the catalogue, or the path of a GGUF file.")]
+
+
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class ServerSettings(Section, frozen=True):
+    host: Annotated[str, Meta(min_length=1, description='The address to listen on; "0.0.0.0" is the whole LAN.')] = (
+        "127.0.0.1"
+    )
+    port: Annotated[int, Meta(ge=0, le=65535, description="The port; 0 takes any free one.")] = 7350
+    timezone: Annotated[str, Meta(description='Such as "Europe/Berlin". Empty is the machine\'s own.')] = ""
+
+    def __post_init__(self) -> None:
+        try:
+            _ = self.zone
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(f"unknown timezone {self.timezone!r}; use a name such as Europe/Berlin") from None
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        return ZoneInfo(self.timezone) if self.timezone else None
+
+
+class ModelSettings(Section, frozen=True):
+    embedder: _Model = "all-MiniLM-L6-v2"
+    reranker: _Model = "ms-marco-MiniLM-L6-v2"
+    judge: _Model = "nli-MiniLM2-L6-H768"
+    grader: _Model = "flan-t5-base"
+    fetch: Annotated[bool, Meta(description="Fetch missing models in the background when the server starts.")] = True
+
+
+class DreamSettings(Section, frozen=True):
+    nightly: Annotated[bool, Meta(description="Dream every night. A dream on demand works either way.")] = True
+    at: Annotated[str, Meta(pattern=r"^([01]?\d|2[0-3]):[0-5]\d$", description="The local time, as HH:MM.")] = "02:00"
+    minutes: Annotated[float, Meta(gt=0, le=1200, description="The time limit. The rest waits a night.")] = 60.0
+    threads: Annotated[int, Meta(ge=1, le=64, description="Threads for the judge and the grader.")] = 1
+
+    @property
+    def local_time(self) -> time:
+        return time.fromisoformat(self.at.zfill(5))
+
+
+class Settings(Section, frozen=True):
+    server: ServerSettings = ServerSettings()
+    models: ModelSettings = ModelSettings()
+    dream: DreamSettings = DreamSettings()
+    roles: dict[str, Role] = {}  # noqa: RUF012 (msgspec copies it)
+
+
+def load_settings(data: Path) -> Settings:
+    """Read the settings, writing a commented file of the defaults where there is none."""
+    path = data / FILE_NAME
+    if not path.exists():
+        files.write(path, default_file().encode())
+    try:
+        return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Settings)
+    except UnicodeDecodeError:
+        raise Invalid(f"{path} is not UTF-8 text, which TOML must be. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise Invalid(f"{path}: {error}. Correct it, or move the file away to get one with the defaults.") from None
+
+
+def default_file() -> str:
+    """Every setting with its default, commented out so that the defaults of a later release apply."""
+    lines = ["# Commonplace's settings. Remove the # before a setting to change it, then restart the server."]
+    for section in msgspec.structs.fields(Settings):
+        if not isinstance(section.default, Section):
+            continue
+        lines += ["", f"[{section.name}]"]
+        for field in msgspec.structs.fields(section.default):
+            lines.append(f"## {field.type.__metadata__[0].description}")
+            lines.append(f"# {field.name} = {msgspec.json.encode(field.default).decode()}")
+    lines += ["", "## A role limits what a key may write: commonplace key add NAME --role curator"]
+    lines += [
+        "# [roles.curator]",
+        '# places = ["global", "project", "task", "private"]',
+        '# kinds = ["fact", "decision"]',
+    ]
+    return "\n".join(lines) + "\n"

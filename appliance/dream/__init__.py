@@ -1,0 +1,1 @@
+"""Night work: passes propose, the grader audits, the journal applies."""

@@ -1,0 +1,68 @@
+"""What a pass sees of the memory, and what it may propose."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from appliance.core.note import Note
+from appliance.inference.scores import Entailment
+
+
+class Memory(Protocol):
+    """A pass's view of the memory. It holds only active notes that may be merged, and cannot change any."""
+
+    @property
+    def fresh(self) -> Sequence[Note]:
+        """The notes that no dream has examined in their present wording, the most urgent first."""
+
+    def neighbours(self, note: Note) -> list[tuple[Note, float]]:
+        """The closest other notes in the same place, with their cosine, closest first. Empty without an embedder."""
+
+    def twins(self, note: Note) -> list[Note]:
+        """The other notes in the same place whose body has the same `core.text.normal_form`."""
+
+    def stood_for(self, note: Note) -> list[Note]:
+        """The archived notes that earlier dreams merged into this one, directly or not."""
+
+    def judge(self, premise: str, hypothesis: str) -> Entailment | None:
+        """None when the pair is longer than the judge's window. Raises `ModelUnavailable`."""
+
+    def out_of_time(self) -> bool:
+        """True once only the time kept for grading is left."""
+
+
+class Grading(Protocol):
+    """The grader, as the audit sees it. Both calls raise `ModelUnavailable`."""
+
+    def choose(self, prompt: str, options: Sequence[str]) -> list[float] | None:
+        """Each option's probability, or None when the prompt is longer than the grader's window."""
+
+    def reads(self, text: str) -> bool:
+        """Whether the grader has tokens for all of this text."""
+
+
+@dataclass(frozen=True)
+class Merge:
+    """Archive `copy`, because `survivor` says all that it says."""
+
+    copy: Note
+    survivor: Note
+    reason: str
+
+
+@dataclass(frozen=True)
+class Question:
+    """Two notes that the owner should look at."""
+
+    kind: Literal["merge", "conflict"]
+    notes: tuple[Note, Note]
+    reason: str
+
+
+@dataclass
+class Plan:
+    merges: list[Merge] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    examined: list[Note] = field(default_factory=list)  # fresh notes that need no second look
+    unreadable: list[Note] = field(default_factory=list)  # notes that the models cannot read
+    trouble: str | None = None  # why the pass could not use its model

@@ -1,0 +1,1 @@
+"""The search index, which can always be rebuilt from the notebook."""

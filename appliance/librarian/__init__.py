@@ -1,0 +1,1 @@
+"""Day work. Every call takes the caller."""

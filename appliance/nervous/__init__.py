@@ -1,0 +1,1 @@
+"""Operational facts in SQLite. Losing them loses no note."""

@@ -1,0 +1,1 @@
+"""The markdown folder that is the memory, and the journal of changes to it."""
