@@ -1,0 +1,40 @@
+"""The models that can be fetched by name."""
+
+from importlib import resources
+from typing import Literal
+
+import msgspec
+
+Role = Literal["embedder", "reranker", "judge", "grader"]
+Quantization = Literal["F16", "Q8_0", "Q4_0"]
+
+
+class File(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One of the publisher's files."""
+
+    name: str
+    size: int
+    sha256: str
+
+
+class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A model as its publisher released it, and the precision it is converted to."""
+
+    name: str
+    role: Role
+    repository: str
+    revision: str
+    licence: str
+    quantization: Quantization
+    files: tuple[File, ...]
+
+    @property
+    def download_size(self) -> int:
+        """Bytes to fetch."""
+        return sum(file.size for file in self.files)
+
+
+def catalogue() -> list[Model]:
+    """Every model that `pull` knows."""
+    text = resources.files("appliance.inference").joinpath("catalogue.toml").read_bytes()
+    return msgspec.toml.decode(text, type=dict[str, list[Model]])["models"]

@@ -1,0 +1,101 @@
+"""For each architecture: its dimensions as GGUF fields, and its tensors under the names llama.cpp looks for."""
+
+from gguf import GGUFWriter, PoolingType
+
+from appliance.inference.convert.vocabulary import Json
+from appliance.inference.convert.weights import Tensor
+
+_BERT_EMBEDDINGS = {
+    "token_embd": "embeddings.word_embeddings",
+    "token_types": "embeddings.token_type_embeddings",
+    "position_embd": "embeddings.position_embeddings",
+    "token_embd_norm": "embeddings.LayerNorm",
+}
+_BERT_LAYER = {
+    "attn_q": "attention.self.query",
+    "attn_k": "attention.self.key",
+    "attn_v": "attention.self.value",
+    "attn_output": "attention.output.dense",
+    "attn_output_norm": "attention.output.LayerNorm",
+    "ffn_up": "intermediate.dense",
+    "ffn_down": "output.dense",
+    "layer_output_norm": "output.LayerNorm",
+}
+# Both heads are a dense layer, tanh and a projection, applied to the first token.
+_CLASSIFIER_HEADS = {
+    "BertForSequenceClassification": {"cls": "pooler.dense", "cls.output": "classifier"},
+    "RobertaForSequenceClassification": {"cls": "classifier.dense", "cls.output": "classifier.out_proj"},
+}
+_T5_FEED_FORWARD = {
+    "ffn_norm": "layer_norm",
+    "ffn_gate": "DenseReluDense.wi_0",
+    "ffn_up": "DenseReluDense.wi_1",
+    "ffn_down": "DenseReluDense.wo",
+}
+_T5_ATTENTION = {"attn_norm": "layer_norm"} | {f"attn_{part}": f"SelfAttention.{part}" for part in "qkvo"}
+_T5_CROSS = {"cross_attn_norm": "layer_norm"} | {f"cross_attn_{part}": f"EncDecAttention.{part}" for part in "qkvo"}
+
+
+def describe_bert(writer: GGUFWriter, config: Json, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """BERT or RoBERTa: a classifier if it has such a head, else a mean-pooled embedder."""
+    head = _CLASSIFIER_HEADS.get(config["architectures"][0], {})
+    modules = dict(_BERT_EMBEDDINGS)
+    for layer in range(config["num_hidden_layers"]):
+        modules |= {f"blk.{layer}.{ours}": f"encoder.layer.{layer}.{theirs}" for ours, theirs in _BERT_LAYER.items()}
+    unprefixed = {name.removeprefix(f"{config['model_type']}."): tensor for name, tensor in weights.items()}
+    tensors = _rename(unprefixed, modules | head)
+    if config["model_type"] == "roberta":
+        # RoBERTa counts positions from one past its padding token; llama.cpp counts from zero.
+        positions = tensors["position_embd.weight"]
+        tensors["position_embd.weight"] = positions.without_first_rows(config["pad_token_id"] + 1)
+
+    writer.add_context_length(tensors["position_embd.weight"].shape[0])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_layer_norm_eps(config["layer_norm_eps"])
+    writer.add_causal_attention(False)
+    writer.add_token_type_count(config["type_vocab_size"])
+    writer.add_pooling_type(PoolingType.RANK if head else PoolingType.MEAN)
+    if head:
+        labels = config["id2label"]
+        writer.add_array("bert.classifier.output_labels", [labels[number] for number in sorted(labels, key=int)])
+    return tensors
+
+
+def describe_t5(writer: GGUFWriter, config: Json, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """T5 version 1.1, which Flan-T5 is: gated feed-forward layers and an output matrix of its own."""
+    modules = {"token_embd": "shared", "output": "lm_head"}
+    for short, stack, depth, sublayers in (
+        ("enc", "encoder", config["num_layers"], (_T5_ATTENTION, _T5_FEED_FORWARD)),
+        ("dec", "decoder", config["num_decoder_layers"], (_T5_ATTENTION, _T5_CROSS, _T5_FEED_FORWARD)),
+    ):
+        modules[f"{short}.output_norm"] = f"{stack}.final_layer_norm"
+        modules[f"{short}.blk.0.attn_rel_b"] = f"{stack}.block.0.layer.0.SelfAttention.relative_attention_bias"
+        for layer in range(depth):
+            for place, sublayer in enumerate(sublayers):
+                for ours, theirs in sublayer.items():
+                    modules[f"{short}.blk.{layer}.{ours}"] = f"{stack}.block.{layer}.layer.{place}.{theirs}"
+
+    writer.add_context_length(config["n_positions"])
+    writer.add_embedding_length(config["d_model"])
+    writer.add_feed_forward_length(config["d_ff"])
+    writer.add_block_count(config["num_layers"])
+    writer.add_uint32("t5.decoder_block_count", config["num_decoder_layers"])
+    writer.add_head_count(config["num_heads"])
+    writer.add_key_length(config["d_kv"])
+    writer.add_value_length(config["d_kv"])
+    writer.add_layer_norm_rms_eps(config["layer_norm_epsilon"])
+    writer.add_relative_attn_buckets_count(config["relative_attention_num_buckets"])
+    writer.add_decoder_start_token_id(config["decoder_start_token_id"])
+    return _rename(weights, modules)
+
+
+def _rename(weights: dict[str, Tensor], modules: dict[str, str]) -> dict[str, Tensor]:
+    tensors = {}
+    for ours, theirs in modules.items():
+        tensors[f"{ours}.weight"] = weights[f"{theirs}.weight"]
+        if bias := weights.get(f"{theirs}.bias"):
+            tensors[f"{ours}.bias"] = bias
+    return tensors

@@ -1,0 +1,107 @@
+"""Fetch one pinned file over HTTP, carrying on from whatever an earlier attempt left."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import httpx
+
+from appliance.core.errors import ModelUnavailable
+from appliance.inference.cache import sha256
+from appliance.inference.catalogue import File
+
+# Seconds to wait after each failed attempt. An attempt that brought new bytes starts the list again.
+PAUSES = (0.5, 2.0, 5.0)
+_PASSING_FAULTS = frozenset({408, 429, 500, 502, 503, 504})
+_NO_NETWORK = (
+    "Check the network, HTTPS_PROXY and SSL_CERT_FILE, or set HF_ENDPOINT to a mirror; then run "
+    "`commonplace models pull`. For a box with no network, copy in the model folder of one that has pulled them."
+)
+
+
+def connect() -> httpx.Client:
+    """A client that takes its proxies and certificate authorities from the environment."""
+    try:
+        # Ranges count the bytes as sent, so the server must not compress them.
+        return httpx.Client(
+            follow_redirects=True, timeout=httpx.Timeout(60, connect=5), headers={"Accept-Encoding": "identity"}
+        )
+    except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
+        raise ModelUnavailable(
+            f"Cannot set up the download: {error}. Check SSL_CERT_FILE, HTTPS_PROXY and ALL_PROXY."
+        ) from error
+
+
+def held(path: Path) -> int:
+    """How many bytes of a download are on disk."""
+    return path.stat().st_size if path.exists() else 0
+
+
+def download(client: httpx.Client, url: str, file: File, path: Path, progress: Callable[[int], None]) -> None:
+    """Leave the verified file at `path`. `progress` hears how many of its bytes are there."""
+    while True:
+        resumed = held(path) > 0
+        _complete(client, url, file.size, path, progress)
+        if sha256(path) == file.sha256:
+            progress(file.size)
+            return
+        path.unlink()
+        # The fault may lie in what an earlier run left, which earns one attempt from the start.
+        if not resumed:
+            raise ModelUnavailable(
+                f"{url} does not match the catalogue's checksum and was discarded. Run `commonplace models pull` "
+                "again; if it recurs, a proxy or the mirror in HF_ENDPOINT is serving a different file."
+            )
+
+
+def _complete(client: httpx.Client, url: str, size: int, path: Path, progress: Callable[[int], None]) -> None:
+    failures = 0
+    answered = False
+    while (before := held(path)) < size:
+        try:
+            _append(client, url, size, path, progress)
+            cause = "the reply ended early"
+        except httpx.HTTPStatusError as error:
+            cause = f"HTTP {error.response.status_code}"
+            if error.response.status_code not in _PASSING_FAULTS:
+                raise ModelUnavailable(
+                    f"{url} was refused ({cause}). Set HF_ENDPOINT to a hub or mirror that serves this model, "
+                    "or give this role a .gguf file in the settings."
+                ) from error
+        except (httpx.UnsupportedProtocol, httpx.InvalidURL) as error:
+            raise ModelUnavailable(
+                f"{url} is not a web address. Set HF_ENDPOINT to one such as https://huggingface.co, or unset it."
+            ) from error
+        except httpx.RequestError as error:
+            cause = str(error) or type(error).__name__
+            # A hub that has never answered means no network, and waiting would only delay saying so.
+            if not answered and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+                raise ModelUnavailable(f"Cannot reach {url}: {cause}. {_NO_NETWORK}") from error
+        answered = True
+        if held(path) >= size:
+            return
+        if held(path) > before:
+            failures = 0
+        if failures == len(PAUSES):
+            raise ModelUnavailable(
+                f"The download of {url} keeps failing ({cause}). "
+                "Run `commonplace models pull` later; it carries on from where it stopped."
+            )
+        time.sleep(PAUSES[failures])
+        failures += 1
+
+
+def _append(client: httpx.Client, url: str, size: int, path: Path, progress: Callable[[int], None]) -> None:
+    done = held(path)
+    with client.stream("GET", url, headers={"Range": f"bytes={done}-"} if done else {}) as reply:
+        reply.raise_for_status()
+        # A server that ignores Range sends the file from its first byte.
+        repeated = 0 if reply.status_code == httpx.codes.PARTIAL_CONTENT else done
+        with path.open("ab") as out:
+            for chunk in reply.iter_bytes():
+                fresh = chunk[repeated:]
+                repeated = max(0, repeated - len(chunk))
+                done += out.write(fresh[: size - done])
+                progress(done)
+                if done == size:
+                    return

@@ -1,0 +1,21 @@
+"""What the models answer, in types that load no model."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Entailment(NamedTuple):
+    """How a premise bears on a hypothesis: three probabilities that add up to one."""
+
+    entails: float
+    neutral: float
+    contradicts: float
+
+
+def softmax(logits: Sequence[float]) -> list[float]:
+    """The probabilities that these logits stand for."""
+    highest = max(logits)
+    weights = [math.exp(logit - highest) for logit in logits]
+    total = sum(weights)
+    return [weight / total for weight in weights]
