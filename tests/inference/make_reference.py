@@ -1,0 +1,86 @@
+"""Remake reference.json from the publishers' own weights.
+
+Run it in an environment of its own that has torch and transformers: python tests/inference/make_reference.py
+"""
+
+import json
+import tomllib
+from pathlib import Path
+
+import torch
+import transformers
+
+HERE = Path(__file__).parent
+LONG = " ".join(f"On day {day} the backup of the billing database finished without errors." for day in range(1, 15))
+EMBEDDED = ["The staging database listens on port 5433.", "Müller zahlt 4,2 Mio. € 🐘 今天玩成语接龙游戏", "", LONG]
+TOKENIZED = [
+    "Invoice INV-5120 isn't paid: $4.2M, due 3 March (see nginx.conf).",
+    "  two  spaces,\ta tab\nand a new line",
+    "Müller's café, naïve ÅNGSTRÖM, ﬁne ½",
+    "今天玩成语接龙游戏 データベース 안녕하세요 Привет",
+    "an elephant 🐘 and a\x00NUL",
+    "C++ x_y=f(a[0]); https://example.org/a?b=1#c",
+]
+PAIRS = [
+    ("Ana moved the weekly sync to Tuesday at ten.", "The weekly sync is now on Tuesday."),
+    ("The weekly sync is now on Tuesday.", "Ana moved the weekly sync to Tuesday at ten."),
+    ("I love Chinese food.", "I hate Chinese food."),
+    ("Ana is Acme's CTO.", "Ana administers Acme's GitHub."),
+    ("Deploys are frozen on Fridays.", "Nobody may deploy on a Friday."),
+    (LONG, "The billing database was backed up on day 9."),
+]
+PROMPTS = [f"Sentence 1: {a}\nSentence 2: {b}\nDo these sentences have the same meaning? yes or no" for a, b in PAIRS]
+SEARCHES = [("when is the weekly sync?", PAIRS[0][0]), ("when is the weekly sync?", EMBEDDED[0])]
+
+
+def load(role, kind):
+    catalogue = tomllib.loads((HERE.parents[1] / "models" / "catalogue.toml").read_text())["models"]
+    entry = next(model for model in catalogue if model["role"] == role)
+    source = {"pretrained_model_name_or_path": entry["repository"], "revision": entry["revision"]}
+    # This class applies the publisher's tokenizer.json as it stands; AutoTokenizer rebuilds parts of it.
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(**source)
+    tokens = [[text, tokenizer(text)["input_ids"]] for text in TOKENIZED]
+    return tokenizer, kind.from_pretrained(**source).eval(), {"revision": entry["revision"], "tokens": tokens}
+
+
+def rounded(values):
+    return [round(value, 4) for value in values.tolist()]
+
+
+def embedder():
+    tokenizer, model, reference = load("embedder", transformers.AutoModel)
+    means = [model(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].mean(0) for text in EMBEDDED]
+    return reference | {"outputs": [[t, rounded(mean / mean.norm())] for t, mean in zip(EMBEDDED, means, strict=True)]}
+
+
+def reranker():
+    tokenizer, model, reference = load("reranker", transformers.AutoModelForSequenceClassification)
+    inputs = [tokenizer(*search, return_tensors="pt", return_token_type_ids=True) for search in SEARCHES]
+    outputs = [
+        [i["input_ids"][0].tolist(), i["token_type_ids"][0].tolist(), *rounded(model(**i).logits[0])] for i in inputs
+    ]
+    return reference | {"outputs": outputs}
+
+
+def judge():
+    tokenizer, model, reference = load("judge", transformers.AutoModelForSequenceClassification)
+    order = [model.config.label2id[label] for label in ("entailment", "neutral", "contradiction")]
+    logits = [model(tokenizer(*pair, return_tensors="pt")["input_ids"]).logits[0, order] for pair in PAIRS]
+    return reference | {"outputs": [[*pair, rounded(row.softmax(0))] for pair, row in zip(PAIRS, logits, strict=True)]}
+
+
+def grader():
+    tokenizer, model, reference = load("grader", transformers.AutoModelForSeq2SeqLM)
+    answers = [tokenizer(answer)["input_ids"][0] for answer in ("yes", "no")]
+    start = torch.tensor([[model.config.decoder_start_token_id]])
+    outputs = []
+    for prompt in PROMPTS:
+        logits = model(tokenizer(prompt, return_tensors="pt")["input_ids"], decoder_input_ids=start).logits
+        outputs.append([prompt, rounded(logits[0, 0, answers].softmax(0))])
+    return reference | {"outputs": outputs}
+
+
+if __name__ == "__main__":
+    with torch.no_grad():
+        roles = [f'"{role.__name__}": {json.dumps(role())}' for role in (embedder, reranker, judge, grader)]
+    (HERE / "reference.json").write_text("{\n" + ",\n".join(roles) + "\n}\n")
