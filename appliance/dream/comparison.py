@@ -1,0 +1,120 @@
+"""Whether one note can stand for another, by their wording and the judge's scores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from appliance.core.note import Note
+from appliance.core.text import normal_form
+from appliance.dream.wording.changes import edits, exchanges, is_close, passages
+from appliance.dream.wording.language import is_readable
+from appliance.dream.wording.titles import lost_particular, lost_words
+from appliance.dream.wording.tokens import content
+from appliance.dream.wording.vetoes import missing, only_adds, veto
+from appliance.inference.scores import Entailment
+
+Judging = Callable[[str, str], Entailment | None]
+
+_ENTAILS = 0.6
+_SURELY_ENTAILS = 0.9
+# The judge gives next to nothing for a detail that the premise lacks, and much more than this for a loose retelling.
+_NOTHING_ADDED = 0.1
+_CLASHES = 0.8
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`covers` allows a merge, `unsure` asks for one, and `unread` means that the judge's window was too small."""
+
+    outcome: Literal["covers", "unsure", "apart", "unread"]
+    reason: str = ""
+
+
+_APART = Finding("apart")
+
+
+def compare(survivor: Note, copy: Note, judge: Judging) -> Finding:
+    """Whether the survivor says all that the copy says."""
+    if lost_particular(survivor, copy):
+        return _APART
+    if normal_form(survivor.body) == normal_form(copy.body):
+        finding = Finding("covers", "The two notes have the same text.")
+    elif is_readable(survivor.body) and is_readable(copy.body):
+        finding = _compare_bodies(survivor.body, copy.body, judge)
+    else:
+        return _APART
+    if finding.outcome == "covers" and (lost := lost_words(survivor, copy)):
+        return Finding("unsure", f"The notes say the same, but only one title says “{' '.join(lost)}”.")
+    return finding
+
+
+def clash(first: Note, second: Note, judge: Judging) -> str | None:
+    """Why the notes cannot both be true, if they are about one thing and differ in one place.
+
+    The judge calls most unrelated facts contradictions, so its word counts only for texts that are nearly the same.
+    """
+    if lost_particular(first, second) or lost_particular(second, first):
+        return None
+    differing = passages(first.body, second.body)
+    if len(differing) != 1 or not _one_subject(*differing[0]):
+        return None
+    ours, theirs = differing[0]
+    for premise, hypothesis in ((ours, theirs), (theirs, ours)):
+        score = judge(premise, hypothesis)
+        if score is None or score.contradicts < _CLASHES:
+            return None
+    return "The notes are nearly the same, but seem to contradict each other."
+
+
+def _one_subject(first: str, second: str) -> bool:
+    changed = [
+        (ours, theirs)
+        for ours, theirs in edits(first, second)
+        if any(token.sort != "small" for token in (*ours, *theirs))
+    ]
+    if len(changed) != 1 or len(content(first) & content(second)) < 1:
+        return False
+    # Another name or identifier at the start makes it a fact about something else.
+    ours, theirs = changed[0]
+    about_another = ours and theirs and first.startswith(ours[0].text) and second.startswith(theirs[0].text)
+    return max(len(ours), len(theirs)) <= 3 and not about_another
+
+
+def _compare_bodies(survivor: str, copy: str, judge: Judging) -> Finding:
+    differing = passages(survivor, copy)
+    if any(veto(*pair) for pair in differing):
+        return _APART
+    findings = []
+    for pair in differing:
+        findings.append(_compare_passages(*pair, judge))
+        if findings[-1].outcome in ("apart", "unread"):
+            return findings[-1]
+    return max(findings, key=lambda finding: (finding.outcome == "unsure", finding is _RICHER))
+
+
+_SAME = Finding("covers", "The two notes say the same in other words.")
+_RICHER = Finding("covers", "The note that stays says all that this one says, and more.")
+_UNSURE = Finding("unsure", "The notes may say the same, but the judge is not sure.")
+
+
+def _compare_passages(survivor: str, copy: str, judge: Judging) -> Finding:
+    forth = judge(survivor, copy)
+    if forth is None:
+        return Finding("unread")
+    if forth.entails < _NOTHING_ADDED:
+        return _APART
+    back = judge(copy, survivor)
+    if back is None:
+        return Finding("unread")
+    richer = bool(missing(survivor, within=copy)) or back.entails < _NOTHING_ADDED
+    if richer:
+        if forth.entails < _SURELY_ENTAILS:
+            return _APART
+        if only_adds(survivor, copy):
+            return _RICHER
+        return Finding("unsure", "One note seems to say all that the other says, and more.")
+    if is_close(survivor, copy) and content(survivor) < content(copy) and back.entails > forth.entails + 0.2:
+        return _APART
+    if forth.entails < (_SURELY_ENTAILS if exchanges(survivor, copy) else _ENTAILS):
+        return _UNSURE if max(forth.entails, back.entails) >= _ENTAILS else _APART
+    return _SAME

@@ -1,0 +1,147 @@
+"""The duplicates pass: which notes another note can stand for."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from itertools import islice
+
+from appliance.core.errors import ModelUnavailable
+from appliance.core.note import Note
+from appliance.core.text import normal_form
+from appliance.dream.comparison import Finding, clash, compare
+from appliance.dream.plan import Memory, Merge, Plan, Question
+from appliance.dream.wording.language import is_readable
+from appliance.dream.wording.titles import lost_particular
+from appliance.inference.scores import Entailment
+
+# Similarity only picks the pairs that are worth the judge's time.
+_NEAR = 0.6
+# How many differently titled notes over one body a further one is compared with. It keeps the cost linear.
+_TITLES_TRIED = 8
+
+
+class _OutOfTime(Exception):
+    """The pass must stop, and leave the note in hand for the next night."""
+
+
+def find_duplicates(memory: Memory) -> Plan:
+    """Merges that each lead straight to a note that stays, and questions about the pairs in doubt."""
+    search = _Search(memory)
+    with suppress(_OutOfTime):
+        for note in memory.fresh:
+            search.examine(note)
+    return search.finish()
+
+
+class _Search:
+    """One run of the pass: what it has planned so far."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._plan = Plan()
+        self._merges: dict[str, Merge] = {}  # by the id of the copy
+        self._copies: dict[str, list[Note]] = {}  # by the id of the survivor
+        self._twins_seen: set[str] = set()
+        self._pairs_seen: set[frozenset[str]] = set()
+        self._doubts: list[Question] = []
+        self._judge = cache(self._score)
+
+    def examine(self, note: Note) -> None:
+        self._check_time()
+        if note.id not in self._twins_seen:
+            self._merge_twins([note, *self._memory.twins(note)])
+        if not is_readable(note.body):
+            self._plan.unreadable.append(note)
+        else:
+            try:
+                self._meet_neighbours(self._standing(note))
+            except ModelUnavailable as error:
+                self._plan.trouble = error.detail
+                return
+        self._plan.examined.append(note)
+
+    def finish(self) -> Plan:
+        self._plan.merges = list(self._merges.values())
+        # One question of a kind for each note keeps the inbox short; a doubt about a note that leaves needs no answer.
+        asked: set[tuple[str, str]] = set()
+        for question in self._doubts:
+            subject = (question.kind, question.notes[1].id)
+            if subject not in asked and not any(note.id in self._merges for note in question.notes):
+                asked.add(subject)
+                self._plan.questions.append(question)
+        return self._plan
+
+    def _merge_twins(self, twins: list[Note]) -> None:
+        self._twins_seen.update(note.id for note in twins)
+        kept: dict[str, Note] = {}  # by title
+        for note in sorted(twins, key=lambda note: note.age_key, reverse=True):
+            self._check_time()
+            if note.id in self._merges:
+                continue
+            title = normal_form(note.given_title or "")
+            others = [kept[title]] if title in kept else islice(reversed(kept.values()), _TITLES_TRIED)
+            if not any(self._try_pair(note, self._standing(other), twins=True) for other in others):
+                kept[title] = note
+
+    def _meet_neighbours(self, note: Note) -> None:
+        for neighbour, cosine in self._memory.neighbours(note):
+            ours, theirs = self._standing(note), self._standing(neighbour)
+            pair = frozenset((ours.id, theirs.id))
+            if cosine < _NEAR or len(pair) == 1 or pair in self._pairs_seen or not is_readable(theirs.body):
+                continue
+            if normal_form(ours.body) != normal_form(theirs.body):
+                self._try_pair(ours, theirs, twins=False)
+                self._pairs_seen.add(pair)
+
+    def _try_pair(self, ours: Note, theirs: Note, *, twins: bool) -> bool:
+        """Merge the notes if either can stand for the other, or else note what the owner should be asked."""
+        older, newer = sorted((ours, theirs), key=lambda note: note.age_key)
+        doubt = None
+        for survivor, copy in ((newer, older), (older, newer)):
+            finding = compare(survivor, copy, self._judge)
+            if finding.outcome == "covers":
+                if self._absorb(survivor, copy, finding):
+                    return True
+                finding = Finding("unsure", "The notes say the same, but one also stands for notes that differ.")
+            if finding.outcome == "unsure":
+                doubt = doubt or Question("merge", (older, newer), finding.reason)
+        if not (doubt or twins) and (reason := clash(older, newer, self._judge)):
+            doubt = Question("conflict", (older, newer), reason)
+        if doubt:
+            self._doubts.append(doubt)
+        return False
+
+    def _absorb(self, survivor: Note, copy: Note, finding: Finding) -> bool:
+        """Plan the merge, if the survivor also covers all that the copy stands for."""
+        merges = [Merge(copy, survivor, finding.reason)]
+        for held in self._copies.get(copy.id, []):
+            finding = compare(survivor, held, self._judge)
+            if finding.outcome != "covers":
+                return False
+            merges.append(Merge(held, survivor, finding.reason))
+        for merge in merges:
+            if not self._still_holds(self._memory.stood_for(merge.copy), merge):
+                return False
+        self._copies.pop(copy.id, None)
+        self._copies.setdefault(survivor.id, []).extend(merge.copy for merge in merges)
+        self._merges.update((merge.copy.id, merge) for merge in merges)
+        return True
+
+    def _still_holds(self, archived: Iterable[Note], merge: Merge) -> bool:
+        if normal_form(merge.copy.body) == normal_form(merge.survivor.body):
+            return not any(lost_particular(merge.survivor, note) for note in archived)
+        return all(compare(merge.survivor, note, self._judge).outcome == "covers" for note in archived)
+
+    def _standing(self, note: Note) -> Note:
+        """The note itself, or the one that this plan puts in its place."""
+        return self._merges[note.id].survivor if note.id in self._merges else note
+
+    def _score(self, premise: str, hypothesis: str) -> Entailment | None:
+        if self._plan.trouble:
+            raise ModelUnavailable(self._plan.trouble)
+        self._check_time()
+        return self._memory.judge(premise, hypothesis)
+
+    def _check_time(self) -> None:
+        if self._memory.out_of_time():
+            raise _OutOfTime

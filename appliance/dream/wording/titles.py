@@ -1,0 +1,68 @@
+"""What a given title says beyond its note's body."""
+
+from appliance.core.note import Note, derive_title
+from appliance.core.text import normal_form
+from appliance.dream.wording.changes import overlap
+from appliance.dream.wording.english import NEGATIONS, stem, words
+from appliance.dream.wording.tokens import Token, content, spoken, tokens
+from appliance.dream.wording.vetoes import missing
+
+# Words that say what sort of note it is, and nothing about its subject.
+_LABELS = frozenset(
+    map(
+        stem,
+        words(
+            """note memo reminder update info information detail summary overview fact decision task todo preference
+            rule policy terms status schedule time date copy duplicate again about re"""
+        ),
+    )
+)
+# Bodies that share this much leave only the titles to tell the notes apart.
+_ONE_BODY = 0.9
+
+
+def lost_particular(survivor: Note, copy: Note) -> str | None:
+    """A name, number, date or identifier that only the copy's title holds."""
+    title = _own_title(copy, beside=survivor)
+    capitalised = all(token.text[0].isupper() for token in tokens(title) if token.sort in ("word", "name"))
+    for token in missing(title, within=_whole(survivor)):
+        # In A Title Like This a capital marks no name, but a lone letter or an acronym still does.
+        if token.sort != "name" or not capitalised or token.text.isupper():
+            return token.text
+    return None
+
+
+def lost_words(survivor: Note, copy: Note) -> list[str]:
+    """The words that only the copy's title holds, if they may be all that tells the two notes apart.
+
+    Whoever retells a fact in other words titles it anew too, so there a new word in the title means nothing.
+    """
+    lost = _unshared(copy, beside=survivor)
+    if not lost:
+        return []
+    ours, theirs = content(survivor.given_title or ""), content(copy.given_title or "")
+    negated = (spoken(copy.given_title or "") & NEGATIONS) and not spoken(_whole(survivor)) & NEGATIONS
+    exchanged = len(ours - theirs) == len(theirs - ours) == 1 and _unshared(survivor, beside=copy)
+    one_body = overlap(survivor.body, copy.body) >= _ONE_BODY
+    return [token.text for token in lost] if negated or exchanged or one_body else []
+
+
+def _unshared(note: Note, *, beside: Note) -> list[Token]:
+    elsewhere = f"{note.body}\n{_whole(beside)}"
+    known = content(elsewhere) | _LABELS
+    return [
+        token
+        for token in tokens(_own_title(note, beside=beside))
+        # A script without spaces has no words to look up, only stretches of text.
+        if token.sort != "small" and token.key not in known and (token.text.isascii() or token.text not in elsewhere)
+    ]
+
+
+def _own_title(note: Note, *, beside: Note) -> str:
+    title = note.given_title or ""
+    repeats = (beside.given_title or "", derive_title(note.body))
+    return "" if normal_form(title) in map(normal_form, repeats) else title
+
+
+def _whole(note: Note) -> str:
+    return f"{note.given_title or ''}\n{note.body}"
