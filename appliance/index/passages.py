@@ -1,0 +1,51 @@
+"""A long text as passages that an embedder can read whole."""
+
+import re
+from collections.abc import Iterator
+
+# In UTF-8 bytes, which follow a model's tokens across scripts better than characters do: about 200 tokens.
+PASSAGE_BYTES = 800
+
+_SECTION = re.compile(r"(?<=\n)(?=#{1,6} )")
+# From the best place to cut to the worst: paragraph, line, sentence, word.
+_SEAMS = tuple(map(re.compile, (r"(?<=\n\n)|(?<=\n\r\n)", r"(?<=\n)", r"(?<=[.!?]\s)|(?<=[。！？])", r"(?<=\s)")))
+_ONLY_HEADINGS = re.compile(r"(?:#{1,6} [^\n]*\n|\s)*")
+_OVERLAP = 16
+
+
+def passages(body: str) -> list[str]:
+    """At least one passage. Together they hold all of the body, and a short body is never cut."""
+    if _fits(body):
+        return [body.strip()]
+    found: list[str] = []
+    current = ""
+    for section in _SECTION.split(body):
+        for position, piece in enumerate(_pieces(section, 0)):
+            full = position == 0 or not _fits(current + piece)
+            # A heading stays with the text under it.
+            if full and not (_fits(current) and _ONLY_HEADINGS.fullmatch(current)):
+                found.append(current)
+                current = ""
+            current += piece
+    return [text for passage in (*found, current) if (text := passage.strip())] or [""]
+
+
+def _pieces(text: str, level: int) -> Iterator[str]:
+    if _fits(text):
+        yield text
+    elif level < len(_SEAMS):
+        for part in _SEAMS[level].split(text):
+            yield from _pieces(part, level + 1)
+    else:
+        # With no seam, a cut may fall inside a word, so the next passage repeats the end of this one.
+        start = 0
+        while True:
+            piece = text[start : start + PASSAGE_BYTES].encode()[:PASSAGE_BYTES].decode(errors="ignore")
+            yield piece
+            if start + len(piece) == len(text):
+                return
+            start += len(piece) - _OVERLAP
+
+
+def _fits(text: str) -> bool:
+    return len(text.encode()) <= PASSAGE_BYTES

@@ -1,0 +1,72 @@
+"""What a query asks for, as phrases of tokens. Nothing in a query is syntax."""
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from appliance.index import words
+from appliance.index.english import MONTHS, STOP_WORDS
+
+MOST_TERMS = 64
+LONGEST_PHRASE = 32
+LONGEST_QUERY = 8192
+
+_UNSPACED_RUN = re.compile(f"[{words.UNSPACED}]+")
+_WORD = re.compile(words.LETTER)
+_IDENTIFIER = re.compile(rf"{words.LETTER}+(?:[-_./:@=+#\\]+{words.LETTER}+)*")
+_MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS)
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_DATES = (
+    re.compile(rf"\b{_DAY} (?:of )?(?P<month>{_MONTH})\b"),
+    re.compile(rf"\b(?P<month>{_MONTH})\.? {_DAY}\b"),
+    re.compile(r"\b\d{4}-(?P<month>\d\d)-(?P<day>\d\d)(?!\d)"),
+)
+
+
+@dataclass(frozen=True)
+class Query:
+    terms: dict[str, float]  # each phrase and its weight
+    phrase: str  # the whole query, as tokens
+    spelling: re.Pattern[str]  # the whole query, letter for letter
+
+
+def parse(text: str) -> Query:
+    text = " ".join(text[:LONGEST_QUERY].split())
+    folded = words.fold(text)
+    parts = words.split(folded)
+    terms = (
+        dict(_telling_terms(folded, parts))
+        or {words.token(part): 1.0 for part in parts if _WORD.match(part)}
+        or {words.token(part): 1.0 for part in parts}
+    )
+    asked = words.split(folded.rstrip("?!. ").strip('"')) or parts
+    return Query(
+        terms=dict(itertools.islice(terms.items(), MOST_TERMS)),
+        phrase=" ".join(map(words.token, asked)),
+        spelling=re.compile(f"(?<![a-z0-9]){re.escape(text.casefold())}(?![a-z0-9])"),
+    )
+
+
+def _telling_terms(folded: str, parts: list[str]) -> Iterator[tuple[str, float]]:
+    for part in parts:
+        is_word = _WORD.match(part) and part not in STOP_WORDS
+        if is_word or unicodedata.category(part[0]) == "So":  # emoji
+            yield words.token(part), 1.0
+    for name in _IDENTIFIER.findall(folded):
+        if 1 < len(words.split(name)) <= LONGEST_PHRASE:
+            yield words.tokens(name), 1.0
+    for pattern in _DATES:
+        for date in pattern.finditer(folded):
+            yield words.day_token(_month_number(date["month"]), int(date["day"])), 1.0
+    # Most words of these scripts have two characters. Some have one, so single characters count a little.
+    runs = _UNSPACED_RUN.findall(folded)
+    for run in runs:
+        yield from ((f"{first} {second}", 1.0) for first, second in itertools.pairwise(run))
+    for run in runs:
+        yield from ((character, 1.0 if character in runs else 0.3) for character in run)
+
+
+def _month_number(month: str) -> int:
+    return int(month) if month.isdigit() else [name[:3] for name in MONTHS].index(month[:3]) + 1

@@ -1,0 +1,158 @@
+"""How a note becomes rows. Everything here runs inside the writer's transaction."""
+
+import apsw
+import msgspec
+
+from appliance.core.note import Note
+from appliance.index import schema, words
+from appliance.index.passages import passages
+
+Vectors = dict[tuple[str | None, str], bytes]  # by title and text
+
+
+def put(db: apsw.Connection, path: str, note: Note) -> None:
+    record = msgspec.json.encode(note)
+    known = db.execute(
+        "SELECT note, shelf, path, record FROM notes JOIN records USING (note) WHERE id = ?", (note.id,)
+    ).get
+    if known and known[2:] == (path, record):
+        return
+    shelf = _shelf(db, note)
+    columns = _columns(note) | {"path": path, "shelf": shelf}
+    names, marks = ", ".join(columns), ", ".join(f":{name}" for name in columns)
+    if known:
+        number = known[0]
+        vectors = _unshelve(db, number, known[1])
+        db.execute(f"UPDATE notes SET ({names}) = ({marks}) WHERE id = :id", columns)
+    else:
+        vectors = {}
+        db.execute(f"INSERT INTO notes ({names}) VALUES ({marks})", columns)
+        number = db.last_insert_rowid()
+    db.execute("INSERT OR REPLACE INTO records VALUES (?, ?)", (number, record))
+    _shelve(db, number, shelf, note, vectors)
+
+
+def drop_others(db: apsw.Connection, path: str, ids: set[str]) -> None:
+    """Forget the notes at `path` that are not among `ids`."""
+    for number, shelf, note_id in db.execute("SELECT note, shelf, id FROM notes WHERE path = ?", (path,)).fetchall():
+        if note_id not in ids:
+            _unshelve(db, number, shelf)
+            db.execute("DELETE FROM notes WHERE note = ?", (number,))
+            db.execute("DELETE FROM records WHERE note = ?", (number,))
+
+
+def embedder(db: apsw.Connection) -> tuple[str, int] | None:
+    """The fingerprint and the dimensions of the vectors."""
+    found: tuple[str, int] | None = db.execute("SELECT embedder, dimensions FROM state WHERE dimensions").get
+    return found
+
+
+def set_embedder(db: apsw.Connection, fingerprint: str, dimensions: int) -> None:
+    if embedder(db) == (fingerprint, dimensions):
+        return
+    db.execute("UPDATE state SET embedder = ?, dimensions = ?", (fingerprint, dimensions))
+    db.execute(f"""
+        UPDATE passages SET vector = NULL WHERE vector IS NOT NULL;
+        UPDATE notes SET vector_key = NULL WHERE vector_key IS NOT NULL;
+        DROP TABLE IF EXISTS signs;
+        CREATE VIRTUAL TABLE signs USING vec0 (bits bit[{dimensions + -dimensions % 8}], shelf integer);
+    """)
+
+
+def add_signs(db: apsw.Connection, passage: int, shelf: int, vector: bytes) -> None:
+    db.execute(
+        "INSERT INTO signs (rowid, bits, shelf) VALUES (?, vec_quantize_binary(vec_int8(?)), ?)",
+        (passage, vector, shelf),
+    )
+
+
+def set_vector_key(db: apsw.Connection, number: int) -> None:
+    """Once a note has all its vectors, give it a key that it shares with the notes that have the same ones."""
+    if not db.execute("SELECT 1 FROM passages WHERE note = ? AND vector IS NULL LIMIT 1", (number,)).get:
+        found = db.execute("SELECT vector FROM passages WHERE note = ? ORDER BY position", (number,))
+        key = schema.short_key(b"".join(vector for (vector,) in found))
+        db.execute("UPDATE notes SET vector_key = ? WHERE note = ?", (key, number))
+
+
+def _columns(note: Note) -> dict[str, str | int | None]:
+    current = schema.is_current(note)
+    return {
+        "id": note.id,
+        "age": schema.age_key(note),
+        "written": schema.time_key(note.written),
+        "touched": schema.time_key(note.edited or note.written),
+        "kind": note.kind,
+        "agents": schema.as_json((note.agent, *note.also_by)),
+        "tags": schema.as_json(tag.casefold() for tag in note.tags),
+        "thread": note.thread,
+        "name": note.name,
+        "successor": note.superseded_by,
+        "triggered": bool(note.triggers),
+        "mergeable": current and note.name is None,
+        "text_hash": note.text_hash,
+        "body_key": schema.body_key(note.body) if current else None,
+        "title_key": schema.title_key(note),
+        "vector_key": None,
+    }
+
+
+def _shelf(db: apsw.Connection, note: Note) -> int:
+    key = (schema.place_key(note.place), note.status, note.form)
+    shelf: int | None = db.execute("SELECT shelf FROM shelves WHERE (place, status, form) = (?, ?, ?)", key).get
+    if shelf is not None:
+        return shelf
+    db.execute("INSERT INTO shelves (place, status, form) VALUES (?, ?, ?)", key)
+    return db.last_insert_rowid()
+
+
+def _shelve(db: apsw.Connection, number: int, shelf: int, note: Note, vectors: Vectors) -> None:
+    title = note.given_title or None
+    heading = f"{words.tokens(title)} " if title else ""
+    context = f"{words.tokens(' '.join((*note.tags, note.name or '')))} {words.date_tokens(note.created)}"
+    lengths = []
+    for position, text in enumerate(passages(note.body)):
+        tokens = heading + words.tokens(text)
+        length = words.length(tokens)
+        vector = vectors.get((title, text))
+        db.execute(
+            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (number, position, length, title, text, tokens, context, vector),
+        )
+        passage = db.last_insert_rowid()
+        db.execute(
+            "INSERT INTO words (rowid, tokens, context) VALUES (?, ?, ?)",
+            (schema.posting(shelf, passage, length), tokens, context),
+        )
+        if vector is not None:
+            add_signs(db, passage, shelf, vector)
+        lengths.append(length)
+    _count(db, shelf, 1, lengths)
+    if vectors:
+        set_vector_key(db, number)
+
+
+def _unshelve(db: apsw.Connection, number: int, shelf: int) -> Vectors:
+    """Remove a note's passages, and return their vectors for the passages that come back unchanged."""
+    vectors: Vectors = {}
+    lengths = []
+    for passage, length, title, text, tokens, context, vector in db.execute(
+        "SELECT passage, length, title, text, tokens, context, vector FROM passages WHERE note = ?", (number,)
+    ).fetchall():
+        db.execute(
+            "INSERT INTO words (words, rowid, tokens, context) VALUES ('delete', ?, ?, ?)",
+            (schema.posting(shelf, passage, length), tokens, context),
+        )
+        if vector is not None:
+            db.execute("DELETE FROM signs WHERE rowid = ?", (passage,))
+            vectors[title, text] = vector
+        lengths.append(length)
+    db.execute("DELETE FROM passages WHERE note = ?", (number,))
+    _count(db, shelf, -1, lengths)
+    return vectors
+
+
+def _count(db: apsw.Connection, shelf: int, sign: int, lengths: list[int]) -> None:
+    db.execute(
+        "UPDATE shelves SET notes = notes + ?, passages = passages + ?, length = length + ? WHERE shelf = ?",
+        (sign, sign * len(lengths), sign * sum(lengths), shelf),
+    )

@@ -1,0 +1,118 @@
+"""The tables of the index, and the keys that their rows are found by."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+
+from appliance.core.files import digest
+from appliance.core.note import Note
+from appliance.core.place import Place
+from appliance.core.text import normal_form
+
+# Raise it when a table changes, or anything stored in one: tokens, passages, `normal_form`, the fields of a note.
+VERSION = 1
+
+TABLES = """
+CREATE TABLE state (embedder TEXT, dimensions INTEGER, relinks INTEGER NOT NULL);
+INSERT INTO state VALUES (NULL, NULL, 0);
+
+CREATE TABLE files (path TEXT PRIMARY KEY, stamp TEXT NOT NULL, warning TEXT) WITHOUT ROWID;
+CREATE INDEX files_warned ON files (path) WHERE warning IS NOT NULL;
+
+-- A shelf holds the notes of one place, status and form. The usual filter is a set of shelves.
+CREATE TABLE shelves (
+    shelf INTEGER PRIMARY KEY, place TEXT NOT NULL, status TEXT NOT NULL, form TEXT NOT NULL,
+    notes INTEGER NOT NULL DEFAULT 0, passages INTEGER NOT NULL DEFAULT 0, length INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (place, status, form)
+);
+
+CREATE TABLE notes (
+    note INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, path TEXT NOT NULL, shelf INTEGER NOT NULL,
+    age TEXT NOT NULL, written TEXT NOT NULL, touched TEXT NOT NULL,
+    kind TEXT NOT NULL, agents TEXT NOT NULL, tags TEXT NOT NULL, thread TEXT, name TEXT, successor TEXT,
+    triggered INTEGER NOT NULL, mergeable INTEGER NOT NULL, text_hash TEXT NOT NULL,
+    body_key INTEGER, title_key INTEGER, vector_key INTEGER
+);
+CREATE INDEX notes_by_path ON notes (path);
+CREATE INDEX notes_by_age ON notes (shelf, age);
+CREATE INDEX notes_by_touch ON notes (shelf, touched);
+CREATE INDEX notes_by_thread ON notes (shelf, thread, age) WHERE thread IS NOT NULL;
+CREATE INDEX notes_by_name ON notes (shelf, name) WHERE name IS NOT NULL;
+CREATE INDEX notes_by_successor ON notes (successor) WHERE successor IS NOT NULL;
+CREATE INDEX notes_by_body ON notes (shelf, body_key) WHERE body_key IS NOT NULL;
+CREATE INDEX notes_by_title ON notes (shelf, title_key) WHERE title_key IS NOT NULL;
+CREATE INDEX notes_triggered ON notes (shelf) WHERE triggered;
+CREATE INDEX notes_mergeable ON notes (written, id) WHERE mergeable;
+
+-- Apart from `notes`, so that a filter reads no bodies.
+CREATE TABLE records (note INTEGER PRIMARY KEY, record BLOB NOT NULL);
+
+-- `tokens` are those of the title and the text, `context` those of the tags, the name and the date.
+CREATE TABLE passages (
+    passage INTEGER PRIMARY KEY, note INTEGER NOT NULL, position INTEGER NOT NULL, length INTEGER NOT NULL,
+    title TEXT, text TEXT NOT NULL, tokens TEXT NOT NULL, context TEXT NOT NULL, vector BLOB
+);
+CREATE INDEX passages_by_note ON passages (note, position);
+CREATE INDEX passages_waiting ON passages (note) WHERE vector IS NULL;
+
+CREATE VIRTUAL TABLE words USING fts5 (tokens, context, content='', columnsize=0, tokenize='ascii');
+
+-- Counts the times that a chain of successors changed other than by growing.
+CREATE TRIGGER relinked AFTER UPDATE OF successor ON notes WHEN old.successor != coalesce(new.successor, '')
+BEGIN UPDATE state SET relinks = relinks + 1; END;
+CREATE TRIGGER unlinked AFTER DELETE ON notes WHEN old.successor IS NOT NULL
+BEGIN UPDATE state SET relinks = relinks + 1; END;
+"""
+
+# A row of `words` is numbered shelf, passage, length, so a posting can be filtered and weighed without a join.
+SHELF_SHIFT = 40
+PASSAGE_SHIFT = 8
+PASSAGE_MASK = (1 << SHELF_SHIFT - PASSAGE_SHIFT) - 1
+LENGTH_MASK = (1 << PASSAGE_SHIFT) - 1
+
+decode_note = msgspec.json.Decoder(Note).decode
+decode_place = msgspec.json.Decoder(Place).decode
+
+_BEGINNING = datetime.min.replace(tzinfo=UTC)
+
+
+def posting(shelf: int, passage: int, length: int) -> int:
+    return shelf << SHELF_SHIFT | passage << PASSAGE_SHIFT | min(length, LENGTH_MASK)
+
+
+def time_key(time: datetime) -> str:
+    """Text of one width that sorts as the times do."""
+    return f"{(time - _BEGINNING + timedelta(days=1)) // timedelta(microseconds=1):015x}"
+
+
+def age_key(note: Note) -> str:
+    """Text that sorts as `Note.age_key` does."""
+    return time_key(note.created) + time_key(note.written) + note.id
+
+
+def place_key(place: Place) -> str:
+    return msgspec.json.encode(place).decode()
+
+
+def short_key(data: bytes) -> int:
+    return int(digest(data)[:15], 16)
+
+
+def body_key(body: str) -> int:
+    return short_key(normal_form(body).encode())
+
+
+def is_current(note: Note) -> bool:
+    return note.status == "active" and note.form == "note"
+
+
+def title_key(note: Note) -> int | None:
+    """Equal for notes whose titles clash, and None for a note that takes no part in that."""
+    title = " ".join((note.given_title or "").casefold().split())
+    return short_key(title.encode()) if title and is_current(note) and note.name is None else None
+
+
+def as_json(values: Iterable[object]) -> str:
+    """A list as one SQL parameter, for `json_each`."""
+    return msgspec.json.encode(list(values)).decode()

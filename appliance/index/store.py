@@ -1,0 +1,100 @@
+"""The index: derived from the notebook's files, and safe to delete."""
+
+import contextlib
+import threading
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import apsw
+
+from appliance.core.note import Note
+from appliance.index import database, rows
+
+
+@dataclass(frozen=True)
+class IndexedFile:
+    """A file of the notebook and the notes in it. `stamp` is the caller's way to tell whether it has changed."""
+
+    path: str
+    stamp: str
+    notes: tuple[Note, ...]
+    warning: str | None = None
+
+
+class Index:
+    """Any thread may use it. Readers see whole updates, and neither wait for the writer nor hold it up."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        # For `lookup.last_successor`: the value of `state.relinks`, and jumps along chains that hold for that value.
+        self.shortcuts: tuple[int, dict[str, str]] = (0, {})
+        self._write_lock = threading.Lock()
+        # A write looks things up first, so look-ups do not queue with searches.
+        self._lookups = database.Readers(folder, 2)
+        self._searches = database.Readers(folder, 2)
+        with database.reporting(folder):
+            self._writer = database.open_writer(folder)
+            self._embedder = rows.embedder(self._writer)
+
+    def close(self) -> None:
+        with self._alone():
+            database.seal(self.folder)
+
+    def clear(self) -> None:
+        """Start again from an empty file, even if this one is damaged. The embedder stays the same."""
+        with self._alone():
+            database.discard(self.folder)
+            self.shortcuts = (0, {})
+            self._writer = database.open_writer(self.folder)
+            if self._embedder is not None:
+                with database.transaction(self._writer, "BEGIN IMMEDIATE"):
+                    rows.set_embedder(self._writer, *self._embedder)
+
+    def update(self, files: Iterable[IndexedFile], removed: Iterable[str] = ()) -> None:
+        """Replace what is known of `files` and forget the paths in `removed`, all or nothing."""
+        with self.writing() as db:
+            kept: dict[str, set[str]] = {path: set() for path in removed}
+            db.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in kept])
+            for file in files:
+                db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", (file.path, file.stamp, file.warning))
+                kept[file.path] = {note.id for note in file.notes}
+                for note in file.notes:
+                    rows.put(db, file.path, note)
+            # Last, so that a note that moved has left its old path by now, and keeps its vectors.
+            for path, ids in kept.items():
+                rows.drop_others(db, path, ids)
+
+    def stamps(self) -> dict[str, str]:
+        with self.reading(slow=True) as db:
+            return {path: stamp for path, stamp in db.execute("SELECT path, stamp FROM files")}  # noqa: C416
+
+    def stamp(self, path: str) -> str | None:
+        with self.reading() as db:
+            stamp: str | None = db.execute("SELECT stamp FROM files WHERE path = ?", (path,)).get
+        return stamp
+
+    def warnings(self) -> list[tuple[str, str]]:
+        with self.reading() as db:
+            found = db.execute("SELECT path, warning FROM files WHERE warning IS NOT NULL ORDER BY path")
+            return [(path, warning) for path, warning in found]
+
+    def set_embedder(self, fingerprint: str, dimensions: int) -> None:
+        with self.writing() as db:
+            rows.set_embedder(db, fingerprint, dimensions)
+            self._embedder = (fingerprint, dimensions)
+
+    def reading(self, *, slow: bool = False) -> contextlib.AbstractContextManager[apsw.Connection]:
+        """One unchanging view of the index, for this package's queries. Do not nest them."""
+        return (self._searches if slow else self._lookups).snapshot()
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[apsw.Connection]:
+        with self._write_lock, database.reporting(self.folder), database.transaction(self._writer, "BEGIN IMMEDIATE"):
+            yield self._writer
+
+    @contextlib.contextmanager
+    def _alone(self) -> Iterator[None]:
+        with self._write_lock, self._searches.closed(), self._lookups.closed(), database.reporting(self.folder):
+            self._writer.close()
+            yield

@@ -1,0 +1,69 @@
+"""Giving passages their vectors, which happens after a note is stored and can lag behind."""
+
+from array import array
+from collections.abc import Callable, Sequence
+
+from appliance.core.errors import ModelUnavailable
+from appliance.index import rows, schema
+from appliance.index.store import Index
+
+_WAITING = "SELECT passage, title, text FROM passages INDEXED BY passages_waiting WHERE vector IS NULL"
+
+
+def use_embedder(index: Index, fingerprint: str, dimensions: int) -> None:
+    """Name the model that makes the vectors. Those of any other are dropped."""
+    index.set_embedder(fingerprint, dimensions)
+
+
+def pending(index: Index) -> int:
+    """How many notes still lack a vector for some passage."""
+    with index.reading() as db:
+        return int(db.execute("SELECT count(DISTINCT note) FROM passages WHERE vector IS NULL").get)
+
+
+def embed_pending(
+    index: Index, embed: Callable[[str], Sequence[float]], *, ids: Sequence[str] | None = None, limit: int
+) -> int:
+    """Embed up to `limit` waiting passages, of the notes `ids` or else the latest, and return how many.
+
+    No lock is held while `embed` runs; a passage that changes meanwhile waits for the next call. Before
+    `use_embedder`, this does nothing.
+    """
+    with index.reading() as db:
+        embedder = rows.embedder(db)
+        if ids is None:
+            waiting = db.execute(f"{_WAITING} ORDER BY note DESC LIMIT ?", (limit,)).fetchall()
+        else:
+            waiting = db.execute(
+                f"{_WAITING} AND note IN (SELECT note FROM notes WHERE id IN (SELECT value FROM json_each(?))) LIMIT ?",
+                (schema.as_json(ids), limit),
+            ).fetchall()
+    if embedder is None or not waiting:
+        return 0
+    vectors = [embed(f"{title}\n{text}" if title else text) for _, title, text in waiting]
+    with index.writing() as db:
+        if rows.embedder(db) != embedder:
+            return len(waiting)
+        for (passage, title, text), vector in zip(waiting, vectors, strict=True):
+            if len(vector) != embedder[1]:
+                raise ModelUnavailable(
+                    f"The embedder gave {len(vector)} numbers, and the index expects {embedder[1]}. Restart the server."
+                )
+            unchanged = db.execute(
+                "SELECT note, shelf FROM passages JOIN notes USING (note)"
+                " WHERE passage = ? AND title IS ? AND text = ? AND vector IS NULL",
+                (passage, title, text),
+            ).get
+            if unchanged:
+                number, shelf = unchanged
+                stored = quantize(vector)
+                db.execute("UPDATE passages SET vector = ? WHERE passage = ?", (stored, passage))
+                rows.add_signs(db, passage, shelf, stored)
+                rows.set_vector_key(db, number)
+    return len(waiting)
+
+
+def quantize(vector: Sequence[float]) -> bytes:
+    """The vector's direction in signed bytes, padded so that its signs fill whole bytes."""
+    scale = 127 / (max(map(abs, vector)) or 1)
+    return array("b", [round(value * scale) for value in vector]).tobytes() + bytes(-len(vector) % 8)
