@@ -1,5 +1,6 @@
 """Fetch one pinned file over HTTP, carrying on from whatever an earlier attempt left."""
 
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -49,8 +50,8 @@ def download(client: httpx.Client, url: str, file: File, path: Path, progress: C
         # The fault may lie in what an earlier run left, which earns one attempt from the start.
         if not resumed:
             raise ModelUnavailable(
-                f"{url} does not match the catalogue's checksum and was discarded. Run `commonplace models pull` "
-                "again; if it recurs, a proxy or the mirror in HF_ENDPOINT is serving a different file."
+                f"{_shown(url)} does not match the catalogue's checksum and was discarded. Pull again; "
+                "if it recurs, a proxy or the mirror in HF_ENDPOINT is serving a different file."
             )
 
 
@@ -65,18 +66,18 @@ def _complete(client: httpx.Client, url: str, size: int, path: Path, progress: C
             cause = f"HTTP {error.response.status_code}"
             if error.response.status_code not in _PASSING_FAULTS:
                 raise ModelUnavailable(
-                    f"{url} was refused ({cause}). Set HF_ENDPOINT to a hub or mirror that serves this model, "
+                    f"{_shown(url)} was refused ({cause}). Set HF_ENDPOINT to a hub or mirror that serves this model, "
                     "or give this role a .gguf file in the settings."
                 ) from error
         except (httpx.UnsupportedProtocol, httpx.InvalidURL) as error:
             raise ModelUnavailable(
-                f"{url} is not a web address. Set HF_ENDPOINT to one such as https://huggingface.co, or unset it."
+                f"{_shown(url)} is not a web address. Set HF_ENDPOINT to one such as https://huggingface.co."
             ) from error
         except httpx.RequestError as error:
             cause = str(error) or type(error).__name__
             # A hub that has never answered means no network, and waiting would only delay saying so.
             if not answered and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
-                raise ModelUnavailable(f"Cannot reach {url}: {cause}. {_NO_NETWORK}") from error
+                raise ModelUnavailable(f"Cannot reach {_shown(url)}: {cause}. {_NO_NETWORK}") from error
         answered = True
         if held(path) >= size:
             return
@@ -84,7 +85,7 @@ def _complete(client: httpx.Client, url: str, size: int, path: Path, progress: C
             failures = 0
         if failures == len(PAUSES):
             raise ModelUnavailable(
-                f"The download of {url} keeps failing ({cause}). "
+                f"The download of {_shown(url)} keeps failing ({cause}). "
                 "Run `commonplace models pull` later; it carries on from where it stopped."
             )
         time.sleep(PAUSES[failures])
@@ -105,3 +106,8 @@ def _append(client: httpx.Client, url: str, size: int, path: Path, progress: Cal
                 progress(done)
                 if done == size:
                     return
+
+
+def _shown(url: str) -> str:
+    """The address without a mirror's password, as errors end up in logs and in `status`."""
+    return re.sub(r"//[^/]*@", "//", url)

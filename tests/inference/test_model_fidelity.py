@@ -21,6 +21,7 @@ from appliance.inference.runtime import Runtime
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
 YES_NO = ["yes", "no"]
+TOLERANCE = 0.06  # just above the most that Q8_0 moves a probability in docs/models.md
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +84,7 @@ def test_any_text_gives_a_unit_vector(embedder, text):
 
 
 def test_a_long_text_is_the_mean_of_its_windows(embedder):
-    windows = ["invoice " * 254, "database " * 254, "penguin " * 254]
+    windows = ["money " * 254, "database " * 254, "winter " * 254]  # one token a word
     total = np.sum([embedder.embed(window) for window in windows], axis=0)
     assert np.allclose(embedder.embed("".join(windows)), total / np.linalg.norm(total), atol=1e-5)
 
@@ -105,7 +106,7 @@ def test_a_closed_model_says_so(models):
 
 def test_the_judge_matches_the_original_weights(judge):
     for premise, hypothesis, expected in REFERENCE["judge"]["outputs"]:
-        assert list(judge.score(premise, hypothesis)) == pytest.approx(expected, abs=0.04), hypothesis
+        assert list(judge.score(premise, hypothesis)) == pytest.approx(expected, abs=TOLERANCE), hypothesis
 
 
 def test_the_judge_reads_a_full_window_and_declines_one_token_more(judge):
@@ -115,7 +116,7 @@ def test_the_judge_reads_a_full_window_and_declines_one_token_more(judge):
 
 def test_the_grader_matches_the_original_weights(grader):
     for prompt, expected in REFERENCE["grader"]["outputs"]:
-        assert grader.choose(prompt, YES_NO) == pytest.approx(expected, abs=0.04), prompt
+        assert grader.choose(prompt, YES_NO) == pytest.approx(expected, abs=TOLERANCE), prompt
 
 
 def test_an_answer_owes_nothing_to_the_question_before(grader):

@@ -216,10 +216,12 @@ def test_two_pulls_at_once_download_once(hub):
     assert len(hub.requests) == len(FILES)
 
 
-def test_a_refusal_is_not_retried(hub):
+def test_a_refusal_is_not_retried_and_shows_no_password(hub, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", hub.url.replace("//", "//me:swordfish@"))
     hub.faults.append(404)
-    with pytest.raises(ModelUnavailable, match=r"HTTP 404.*HF_ENDPOINT"):
+    with pytest.raises(ModelUnavailable, match=r"HTTP 404.*HF_ENDPOINT") as refusal:
         pull(TINY, quiet)
+    assert "swordfish" not in refusal.value.detail
     assert len(hub.requests) == 1
 
 
