@@ -4,17 +4,21 @@ from dataclasses import dataclass
 
 from appliance.core.text import normal_form
 from appliance.dream.plan import Grading, Merge
-from appliance.dream.wording.changes import exchanges, is_reordered, passages
+from appliance.dream.wording.changes import is_reordered, variants
 from appliance.dream.wording.language import is_readable
+from appliance.dream.wording.passages import passages
 from appliance.dream.wording.titles import lost_particular, lost_words
 from appliance.dream.wording.vetoes import veto
 
-_SAME_MEANING = "Here are two sentences:\n{0}\n{1}\nDo they have the same meaning?"
-_ENTAILMENT = "Premise: {0}\nHypothesis: {1}\nDoes the premise entail the hypothesis?"
+_SAME_MEANING = "Here are two sentences:\n{0}\n{1}\nDo they have the same meaning?", ("yes", "no")
+_ENTAILMENT = (
+    "Premise: {0}\nHypothesis: {1}\nDoes the premise entail the hypothesis?",
+    ("yes", "it is not possible to tell", "no"),
+)
 
 _BAR = 0.35
 _BAR_REORDERED = 0.6
-_BAR_EXCHANGED = 0.8
+_BAR_EXCHANGED = 0.9
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,22 @@ def _audit_passages(survivor: str, copy: str, grader: Grading) -> Verdict:
         return Verdict(False, None, f"The notes differ: {objection}.")
     if not (grader.reads(survivor) and grader.reads(copy)):
         return _UNREAD
-    same = grader.choose(_SAME_MEANING.format(survivor, copy), ("yes", "no"))
-    entailed = grader.choose(_ENTAILMENT.format(survivor, copy), ("yes", "it is not possible to tell", "no"))
-    if same is None or entailed is None:
-        return _UNREAD
-    score = (same[0] + entailed[0]) / 2
-    bar = _BAR_EXCHANGED if exchanges(survivor, copy) else _BAR_REORDERED if is_reordered(survivor, copy) else _BAR
+    for variant in variants(survivor, copy):
+        score = _ask(grader, _ENTAILMENT, variant, copy)
+        if score < _BAR_EXCHANGED:
+            return Verdict(False, score, "The grader doubts that an exchanged word means the same.")
+    bar = _BAR_REORDERED if is_reordered(survivor, copy) else _BAR
+    score = (_ask(grader, _SAME_MEANING, survivor, copy) + _ask(grader, _ENTAILMENT, survivor, copy)) / 2
+    if score < bar:
+        # The grader is sensitive to which note it reads first, so a doubt gets a second reading.
+        score = (_ask(grader, _SAME_MEANING, copy, survivor) + _ask(grader, _ENTAILMENT, copy, survivor)) / 2
     if score < bar:
         return Verdict(False, score, "The grader doubts that the two notes say the same.")
     return Verdict(True, score, "The grader agrees that nothing is lost.")
+
+
+def _ask(grader: Grading, question: tuple[str, tuple[str, ...]], first: str, second: str) -> float:
+    """The probability of yes, which is none for a question too long to put."""
+    prompt, options = question
+    answer = grader.choose(prompt.format(first, second), options)
+    return answer[0] if answer else 0.0

@@ -6,8 +6,9 @@ from typing import Literal
 
 from appliance.core.note import Note
 from appliance.core.text import normal_form
-from appliance.dream.wording.changes import edits, exchanges, is_close, passages
+from appliance.dream.wording.changes import edits, is_close, variants
 from appliance.dream.wording.language import is_readable
+from appliance.dream.wording.passages import passages
 from appliance.dream.wording.titles import lost_particular, lost_words
 from appliance.dream.wording.tokens import content
 from appliance.dream.wording.vetoes import missing, only_adds, veto
@@ -46,6 +47,11 @@ def compare(survivor: Note, copy: Note, judge: Judging) -> Finding:
     if finding.outcome == "covers" and (lost := lost_words(survivor, copy)):
         return Finding("unsure", f"The notes say the same, but only one title says “{' '.join(lost)}”.")
     return finding
+
+
+def resembles_without_matching(first: Note, second: Note, judge: Judging) -> bool:
+    """Whether the notes are one sentence but for a word that is no synonym: two facts cut from one pattern."""
+    return is_close(first.body, second.body) and not _synonyms_only(first.body, second.body, judge)
 
 
 def clash(first: Note, second: Note, judge: Judging) -> str | None:
@@ -94,6 +100,7 @@ def _compare_bodies(survivor: str, copy: str, judge: Judging) -> Finding:
 
 _SAME = Finding("covers", "The two notes say the same in other words.")
 _RICHER = Finding("covers", "The note that stays says all that this one says, and more.")
+_PERHAPS_RICHER = Finding("unsure", "One note seems to say all that the other says, and more.")
 _UNSURE = Finding("unsure", "The notes may say the same, but the judge is not sure.")
 
 
@@ -106,15 +113,20 @@ def _compare_passages(survivor: str, copy: str, judge: Judging) -> Finding:
     back = judge(copy, survivor)
     if back is None:
         return Finding("unread")
-    richer = bool(missing(survivor, within=copy)) or back.entails < _NOTHING_ADDED
-    if richer:
+    added = missing(survivor, within=copy)
+    # A retelling may spell out a name that the other leaves implied; in an edit, a new name is a new detail.
+    implied = back.entails >= _SURELY_ENTAILS and not is_close(survivor, copy) and all(t.sort == "name" for t in added)
+    if back.entails < _NOTHING_ADDED or (added and not implied):
         if forth.entails < _SURELY_ENTAILS:
             return _APART
-        if only_adds(survivor, copy):
-            return _RICHER
-        return Finding("unsure", "One note seems to say all that the other says, and more.")
-    if is_close(survivor, copy) and content(survivor) < content(copy) and back.entails > forth.entails + 0.2:
+        return _RICHER if only_adds(survivor, copy) else _PERHAPS_RICHER
+    if content(survivor) < content(copy) and back.entails > forth.entails + 0.2:
         return _APART
-    if forth.entails < (_SURELY_ENTAILS if exchanges(survivor, copy) else _ENTAILS):
-        return _UNSURE if max(forth.entails, back.entails) >= _ENTAILS else _APART
-    return _SAME
+    if forth.entails < _ENTAILS:
+        return _UNSURE if back.entails >= _ENTAILS else _APART
+    return _SAME if _synonyms_only(survivor, copy, judge) else _UNSURE
+
+
+def _synonyms_only(survivor: str, copy: str, judge: Judging) -> bool:
+    scores = (judge(*pair) for variant in variants(survivor, copy) for pair in ((variant, copy), (copy, variant)))
+    return all(score is not None and score.entails >= _SURELY_ENTAILS for score in scores)

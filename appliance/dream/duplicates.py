@@ -8,8 +8,9 @@ from itertools import islice
 from appliance.core.errors import ModelUnavailable
 from appliance.core.note import Note
 from appliance.core.text import normal_form
-from appliance.dream.comparison import Finding, clash, compare
+from appliance.dream.comparison import Finding, clash, compare, resembles_without_matching
 from appliance.dream.plan import Memory, Merge, Plan, Question
+from appliance.dream.wording.changes import overlap
 from appliance.dream.wording.language import is_readable
 from appliance.dream.wording.titles import lost_particular
 from appliance.inference.scores import Entailment
@@ -121,6 +122,11 @@ class _Search:
             merges.append(Merge(held, survivor, finding.reason))
         for merge in merges:
             if not self._still_holds(self._memory.stood_for(merge.copy), merge):
+                return False
+        # A loose retelling can seem to match two facts that their first wordings tell apart.
+        if overlap(survivor.body, copy.body) < 1:
+            wordings = [*self._memory.stood_for(survivor), *self._copies.get(survivor.id, [])]
+            if any(resembles_without_matching(note, copy, self._judge) for note in wordings):
                 return False
         self._copies.pop(copy.id, None)
         self._copies.setdefault(survivor.id, []).extend(merge.copy for merge in merges)

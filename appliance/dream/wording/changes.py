@@ -2,30 +2,30 @@
 
 import re
 from difflib import SequenceMatcher
-from itertools import combinations
+from itertools import combinations, groupby, product
+from typing import NamedTuple
 
-from appliance.core.text import normal_form, without_markup
-from appliance.dream.wording.english import COORDINATORS, PRONOUNS
+from appliance.dream.wording.english import COORDINATORS
 from appliance.dream.wording.tokens import Token, content, tokens
 
 # The share of their content words that two texts have in common when one is an edit of the other, not a retelling.
-_CLOSE = 0.7
+_CLOSE = 0.75
 _ARTICLES = ("a", "an", "the")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\n+")
 
 Phrase = tuple[Token, ...]
 
 
 def overlap(first: str, second: str) -> float:
-    """The share of the shorter text's content words that the other has too."""
+    """The share of the longer text's content words that the other has too."""
     ours, theirs = content(first), content(second)
-    return len(ours & theirs) / max(1, min(len(ours), len(theirs)))
+    return len(ours & theirs) / max(1, len(ours), len(theirs))
 
 
 def is_close(first: str, second: str) -> bool:
     """Whether the texts differ in a few words only. Then each of those words was probably chosen on purpose."""
     ours, theirs = content(first), content(second)
-    return overlap(first, second) >= _CLOSE or min(len(ours - theirs), len(theirs - ours)) <= 1
+    few, many = sorted((len(ours - theirs), len(theirs - ours)))
+    return overlap(first, second) >= _CLOSE or few == 0 or many == 1
 
 
 def written(phrase: Phrase) -> str:
@@ -40,17 +40,27 @@ def edits(first: str, second: str) -> list[tuple[Phrase, Phrase]]:
 
 
 def exchanges(first: str, second: str) -> list[tuple[Phrase, Phrase]]:
-    """Words that took the place of others between close texts: "wrote the report", "presented the report"."""
-    if not is_close(first, second):
-        return []
+    """Words that took the place of others: "wrote the report", "presented the report"."""
     shared = content(first) & content(second)
+    ours, theirs = _gaps(first, shared), _gaps(second, shared)
+    if len(ours) == len(theirs) == 1 and len(ours[0].words) == len(theirs[0].words) == 1:
+        return [(ours[0].words, theirs[0].words)]
+    close = is_close(first, second)
+    return [
+        (here.words, there.words)
+        for here, there in product(ours, theirs)
+        if (here.before, here.after) == (there.before, there.after)
+        and (close or (len(here.words) == len(there.words) == 1 and shared & {here.before, here.after}))
+    ]
 
-    def own(phrase: Phrase) -> Phrase:
-        return tuple(token for token in phrase if token.sort != "small" and token.key not in shared)
 
-    in_place = [(own(ours), own(theirs)) for ours, theirs in edits(first, second) if own(ours) and own(theirs)]
-    ours, theirs = own(tokens(first)), own(tokens(second))
-    return in_place or ([(ours, theirs)] if len(ours) == len(theirs) == 1 else [])
+def variants(survivor: str, copy: str) -> list[str]:
+    """The copy with one of the survivor's exchanged words put in, for each of them.
+
+    Beside the copy, each shows a model that one difference and no other. Only true synonyms pass that test.
+    """
+    changed = (_replaced(copy, written(theirs), written(ours)) for ours, theirs in exchanges(survivor, copy))
+    return [variant for variant in changed if variant != copy]
 
 
 def is_reordered(first: str, second: str) -> bool:
@@ -81,28 +91,37 @@ def swapped(first: str, second: str) -> tuple[str, str] | None:
     return None
 
 
-def passages(survivor: str, copy: str) -> list[tuple[str, str]]:
-    """What the models should compare: the whole texts, or, when most sentences are shared, those that are not.
+def respelled(text: str, *, like: str) -> str:
+    """The text with its amounts and dates spelled as in the other. The models take 2:30 pm and 14:30 for two times."""
+    spellings = _spellings(like)
+    for keys, spelling in _spellings(text).items():
+        text = _replaced(text, spelling, spellings.get(keys, spelling))
+    return text
 
-    A model overlooks one changed word in a paragraph far more often than in a sentence.
-    """
-    whole = [(without_markup(survivor), without_markup(copy))]
-    ours, theirs = (_SENTENCE_BREAK.split(text) for text in whole[0])
-    matcher = SequenceMatcher(None, [*map(normal_form, ours)], [*map(normal_form, theirs)], autojunk=False)
-    if 2 * sum(block.size for block in matcher.get_matching_blocks()) <= len(theirs):
-        return whole
-    differing = []
-    for change, a, b, c, d in matcher.get_opcodes():
-        if change == "equal":
-            continue
-        if change != "replace":
-            # Added sentences are read with the one before them, unless they change what the next one is about.
-            following = [token.key for sentence in ours[b : b + 1] for token in tokens(sentence)[:1]]
-            if not (a and c) or PRONOUNS.intersection(following):
-                return whole
-            a, c = a - 1, c - 1
-        differing.append((" ".join(ours[a:b]), " ".join(theirs[c:d])))
-    return differing or whole
+
+class _Gap(NamedTuple):
+    """A run of content words that the other text lacks, and the keys on either side of it."""
+
+    before: str
+    words: Phrase
+    after: str
+
+
+def _gaps(text: str, shared: frozenset[str]) -> list[_Gap]:
+    edge = Token("small", ",", "")
+    row = [edge, *(token for token in tokens(text) if token.key not in _ARTICLES), edge]
+    runs = [(own, tuple(run)) for own, run in groupby(row, lambda t: t.sort != "small" and t.key not in shared)]
+    return [_Gap(runs[at - 1][1][-1].key, run, runs[at + 1][1][0].key) for at, (own, run) in enumerate(runs) if own]
+
+
+def _spellings(text: str) -> dict[tuple[str, ...], str]:
+    values = (token for token in tokens(text) if token.sort in ("number", "date"))
+    return {tuple(token.key for token in run): spelling for spelling, run in groupby(values, lambda token: token.text)}
+
+
+def _replaced(text: str, old: str, new: str) -> str:
+    pattern = r"(?<!\w)(?<!\w[.,:/])" + re.escape(old).replace(r"\ ", "[ -]") + r"(?!\w|[.,:/]\w)"
+    return re.sub(pattern, lambda _: new, text, count=1)
 
 
 def _bare(text: str) -> Phrase:

@@ -52,11 +52,13 @@ SCALES: tuple[tuple[frozenset[str], ...], ...] = tuple(
 OPPOSED = tuple(
     words(pair)
     for pair in (
-        "to from", "to by", "for from", "for by", "and or", "in out", "on off", "up down", "with against",
-        "for against", "at by", "on by", "from by", "since until", "from until", "is was", "are were", "has had",
-        "i you", "we you", "we they", "my your", "our your", "our their", "us them", "because so",
+        "to from", "for from", "for by", "and or", "in out", "on off", "up down", "with against", "for against",
+        "is was", "are were", "has had", "i you", "we you", "we they", "my your", "our your", "our their", "us them",
+        "because so",
     )
 )  # fmt: skip
+# Before an amount or a date, each of these gives it another part: a start, a limit, a difference or the value itself.
+LEAD_INS = (words("from since after"), words("by until before within"), words("at on in to"), words("every each"))
 
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|ly|al)$")
 

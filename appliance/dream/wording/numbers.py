@@ -49,6 +49,7 @@ _UNITS = tuple(
     )
 )
 _OTHER_UNIT = re.compile(r" ?([kKmMGTµn]?(?:i?[bB](?:it|ps)?|Wh?|V|Hz|Pa|J)(?:/s)?|mcg|µ[gs]|ns|m?Ah|mA|oz|mph)\b")
+_QUALIFIED_SPAN = re.compile(r" [a-z]{4,}(?<!s)(?= (?:hours|days|weeks|months)\b)")  # "ten billable hours"
 _SPELLED = "|".join(sorted(_VALUES, key=len, reverse=True))
 _AMOUNT = re.compile(
     r"(?P<sign>[-−+](?=[\d$€£¥]))?(?:(?P<currency>[$€£¥]|USD|EUR|GBP|JPY) ?)?"
@@ -84,6 +85,8 @@ def _unit_at(text: str, start: int) -> tuple[str, int, int]:
     for pattern, unit, size in _UNITS:
         if found := pattern.match(text, start):
             return unit, size, found.end()
+    if found := _QUALIFIED_SPAN.match(text, start):
+        return *_unit_at(text, found.end())[:2], start
     if found := _OTHER_UNIT.match(text, start):
         return found[1], 1, found.end()
     return "", 1, start

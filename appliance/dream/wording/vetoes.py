@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from appliance.dream.wording.changes import edits, exchanges, is_close, swapped, written
-from appliance.dream.wording.english import HEDGES, NEGATIONS, OPPOSED, SCALES
+from appliance.dream.wording.english import HEDGES, LEAD_INS, NEGATIONS, OPPOSED, SCALES
 from appliance.dream.wording.language import shows_english
 from appliance.dream.wording.tokens import Token, content, spoken, tokens
 
@@ -66,6 +66,10 @@ def _objections(survivor: str, copy: str) -> Iterator[str]:
 def _objections_to_edit(survivor: str, copy: str) -> Iterator[str]:
     if _negated(survivor) != _negated(copy):
         yield "they negate different things"
+    leads = _lead_ins(survivor)
+    for value, lead in _lead_ins(copy).items():
+        if value in leads and not any({lead, leads[value]} <= step for step in LEAD_INS):
+            yield _against(leads[value], lead)
     for ours, theirs in exchanges(survivor, copy):
         both_capitals = ours[0].text[0].isupper() and theirs[0].text[0].isupper()
         if both_capitals or not (shows_english(survivor) and shows_english(copy)):
@@ -85,6 +89,14 @@ def _against(ours: str, theirs: str) -> str:
 
 def _hedges(text: str) -> set[str]:
     return {token.text.lower() for token in tokens(text) if token.sort == "word"} & HEDGES
+
+
+def _lead_ins(text: str) -> dict[str, str]:
+    return {
+        value.key: word.text.lower()
+        for word, value in pairwise(tokens(text))
+        if value.sort in ("number", "date") and any(word.text.lower() in step for step in LEAD_INS)
+    }
 
 
 def _negated(text: str) -> list[str]:
