@@ -138,7 +138,9 @@ def _is_sound(folder: Path) -> bool:
     sealed = (folder / SEAL).exists() and (folder / SEAL).read_bytes() == _look(folder)
     try:
         with contextlib.closing(connect(folder, write=True)) as db:
-            return db.pragma("user_version") == schema.VERSION and (sealed or db.pragma("quick_check(1)") == "ok")
+            if db.pragma("user_version") != schema.VERSION:
+                return False
+            return sealed or db.execute("PRAGMA quick_check(1)").get == "ok"
     except (*DAMAGE, apsw.SQLError, UnicodeDecodeError):
         return False
 

@@ -1,20 +1,26 @@
 """The keyword side of a search: BM25, with its statistics taken from the caller's shelves alone."""
 
+import contextlib
+import itertools
 import math
 from collections.abc import Iterable
 
 import apsw
 import msgspec
 
-from appliance.index.lookup import Scope
 from appliance.index.query import LONGEST_PHRASE, Query
 from appliance.index.schema import LENGTH_MASK, PASSAGE_MASK, PASSAGE_SHIFT, SHELF_SHIFT, as_json
+from appliance.index.scope import Scope
 
 SATURATION = 1.2  # BM25's k1
 LENGTH_EFFECT = 0.3  # BM25's b
 # The rarest terms are read in full, up to this many postings. Commoner ones are read only where they meet others.
 POSTINGS = 2000
 
+_IN_ORDER = """
+    SELECT passage, note FROM json_each(?) AS ties CROSS JOIN json_each(ties.value) AS tied
+    CROSS JOIN passages ON passage = tied.value CROSS JOIN notes USING (note) ORDER BY ties.key, age DESC, position
+"""
 _decode_numbers = msgspec.json.Decoder(list[int]).decode
 
 
@@ -23,7 +29,6 @@ class Keywords:
 
     def __init__(self, db: apsw.Connection, scope: Scope, query: Query) -> None:
         self._db = db
-        self._scope = scope
         self._query = query
         self._mean_length = max(scope.length / scope.passages, 1)
         first, last = min(scope.shelves), max(scope.shelves)
@@ -32,10 +37,15 @@ class Keywords:
         if last - first >= len(scope.shelves):
             self._shelved += f" AND rowid >> {SHELF_SHIFT} IN (SELECT value FROM json_each(:shelves))"
         self._filtered = self._shelved
-        if scope.condition:
+        passage = f"words.rowid >> {PASSAGE_SHIFT} & {PASSAGE_MASK}"
+        if scope.narrow:
+            allowed = f"SELECT json_group_array(passage) FROM ({scope.notes}) CROSS JOIN passages USING (note)"
+            self._values["allowed"] = db.execute(allowed, scope.values).get
+            self._filtered += f" AND {passage} IN (SELECT value FROM json_each(:allowed))"
+        elif scope.condition:
             self._filtered += (
-                " AND EXISTS (SELECT 1 FROM passages JOIN notes USING (note)"
-                f" WHERE passage = words.rowid >> {PASSAGE_SHIFT} & {PASSAGE_MASK} {scope.condition})"
+                " AND EXISTS (SELECT 1 FROM passages CROSS JOIN notes USING (note)"
+                f" WHERE passage = {passage} {scope.condition})"
             )
         self._counts: dict[str, int] = {
             term: db.execute(f"SELECT count(*) {self._shelved}", self._values | {"match": _all([term])}).get
@@ -55,6 +65,9 @@ class Keywords:
             if count := tokens.count(term):
                 score += weight * count * (SATURATION + 1) / (count + damping)
         return score
+
+    def all_in(self, tokens: str) -> bool:
+        return len(self._present) == len(self.weights) and all(term in tokens for term, _ in self._present)
 
     def coverage(self, tokens: str) -> float:
         """The share of the query's weight that these tokens hold."""
@@ -97,37 +110,37 @@ class Keywords:
         damping = [1 + self._damping(length) for length in range(LENGTH_MASK + 1)]
         return {posting: total / damping[posting & LENGTH_MASK] for posting, total in sums.items()}
 
-    def _postings(self, match: str) -> list[int]:
-        query = f"SELECT json_group_array(rowid) {self._filtered}"
+    def _postings(self, match: str, tail: str = "") -> list[int]:
+        query = f"SELECT json_group_array(rowid) FROM (SELECT rowid {self._filtered} {tail})"
         return _decode_numbers(self._db.execute(query, self._values | {"match": match}).get)
 
     def _shortest(self, match: str, wanted: int) -> list[int]:
-        """The postings of the shortest passages that match, with all that are as short as the last."""
-        postings = self._postings(match)
-        if len(postings) <= POSTINGS:
+        """The postings of the shortest passages that match: all of one length or none, whatever the order of rows."""
+        most = 8 * wanted
+        postings = self._postings(match, f"ORDER BY rowid & {LENGTH_MASK} LIMIT {most}")
+        if len(postings) < most:
             return postings
-        longest = sorted([posting & LENGTH_MASK for posting in postings])[wanted * 4 % len(postings)]
-        return [posting for posting in postings if posting & LENGTH_MASK <= longest]
+        longest = max(posting & LENGTH_MASK for posting in postings)
+        shorter = [posting for posting in postings if posting & LENGTH_MASK < longest]
+        return shorter if len(shorter) >= wanted else self._postings(match, f"AND rowid & {LENGTH_MASK} <= {longest}")
 
     def _best(self, scores: dict[int, float], wanted: int) -> set[int]:
         """The best passage of each of the best notes. Among equals the newest note wins."""
-        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
         best: dict[int, int] = {}
-        start = 0
-        while start < len(ranked) and len(best) < wanted:
-            end = min(start + wanted, len(ranked))
-            while end < len(ranked) and scores[ranked[end]] == scores[ranked[end - 1]]:
-                end += 1
-            batch = {posting >> PASSAGE_SHIFT & PASSAGE_MASK: scores[posting] for posting in ranked[start:end]}
-            found = self._db.execute(
-                "SELECT passage, note FROM json_each(?) CROSS JOIN passages ON passage = value"
-                " JOIN notes USING (note) ORDER BY age DESC, position",
-                (as_json(batch),),
-            ).fetchall()
-            for passage, note in sorted(found, key=lambda row: -batch[row[0]]):
-                if len(best) < wanted:
+        ties: list[list[int]] = []
+        left = len(scores)
+        unseen = 0
+        for _, equals in itertools.groupby(sorted(scores, key=scores.__getitem__, reverse=True), scores.__getitem__):
+            ties.append([posting >> PASSAGE_SHIFT & PASSAGE_MASK for posting in equals])
+            unseen += len(ties[-1])
+            if unseen < min(wanted, left):
+                continue
+            with contextlib.closing(self._db.execute(_IN_ORDER, (as_json(ties),))) as found:
+                for passage, note in found:
                     best.setdefault(note, passage)
-            start = end
+                    if len(best) == wanted:
+                        return set(best.values())
+            ties, left, unseen = [], left - unseen, 0
         return set(best.values())
 
     def _damping(self, length: int) -> float:

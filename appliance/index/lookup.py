@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-import apsw
-
 from appliance.core.errors import Invalid
 from appliance.core.note import Form, Kind, Note, Status
 from appliance.core.place import Place
 from appliance.core.text import normal_form
 from appliance.index import schema
+from appliance.index.rows import read_note
+from appliance.index.scope import SHELVED, scope_of
 from appliance.index.store import Index
 
 _CURRENT_SHELF = "shelf = (SELECT shelf FROM shelves WHERE (place, status, form) = (?, 'active', 'note'))"
@@ -39,49 +39,6 @@ class Filter:
     written_since: datetime | None = None  # on the last edit, or else on `written`
 
 
-@dataclass(frozen=True)
-class Scope:
-    """A filter in the index's terms: its shelves and their totals, and SQL over `notes` for what they leave open."""
-
-    shelves: dict[int, Place]
-    passages: int
-    length: int
-    condition: str  # empty, or starts with AND
-    values: dict[str, str]
-
-
-def scope_of(db: apsw.Connection, filter: Filter) -> Scope:
-    shelves: dict[int, Place] = {}
-    all_passages = all_length = 0
-    for shelf, key, status, form, passages, length in db.execute(
-        "SELECT shelf, place, status, form, passages, length FROM shelves WHERE notes"
-    ).fetchall():
-        if status in filter.statuses and form in filter.forms and filter.readable(place := schema.decode_place(key)):
-            shelves[shelf] = place
-            all_passages += passages
-            all_length += length
-    tests = {
-        "kind": ("kind = :kind", filter.kind),
-        "agent": (":agent IN (SELECT value FROM json_each(agents))", filter.agent),
-        "tags": (
-            "tags != '[]' AND NOT EXISTS"
-            " (SELECT 1 FROM json_each(:tags) WHERE value NOT IN (SELECT value FROM json_each(tags)))",
-            schema.as_json(tag.casefold() for tag in filter.tags) if filter.tags else None,
-        ),
-        "thread": ("thread = :thread", filter.thread),
-        "since": ("age >= :since", filter.since and schema.time_key(filter.since)),
-        "until": ("age < :until", filter.until and schema.time_key(filter.until)),
-        "touched": ("touched >= :touched", filter.written_since and schema.time_key(filter.written_since)),
-    }
-    values = {name: value for name, (_, value) in tests.items() if value is not None}
-    condition = "".join(f" AND {tests[name][0]}" for name in values)
-    return Scope(shelves, all_passages, all_length, condition, values | {"shelves": schema.as_json(shelves)})
-
-
-def read_note(db: apsw.Connection, number: int) -> Note:
-    return schema.decode_note(db.execute("SELECT record FROM records WHERE note = ?", (number,)).get)
-
-
 def get(index: Index, id: str) -> Note | None:
     return next(iter(_notes(index, "id = ?", (id,))), None)
 
@@ -94,16 +51,17 @@ def listing(index: Index, filter: Filter, *, limit: int, cursor: str | None = No
     """A page of notes, newest first, and the cursor of the next page if there is one."""
     if limit < 1:
         raise Invalid(f"A page cannot hold {limit} notes. Give a limit of 1 or more.")
-    before = "g" if cursor is None else _age_in(cursor)  # an age starts with a hexadecimal digit
+    before = schema.AFTER_ALL_TIMES if cursor is None else _age_in(cursor)
     with index.reading(slow=True) as db:
         scope = scope_of(db, filter)
+        # Each shelf is in order already, so a page costs little however many notes there are.
+        source = scope.notes if scope.narrow else f"SELECT note, age FROM notes WHERE shelf = :shelf {scope.condition}"
         page: list[tuple[str, int]] = []
-        for shelf in scope.shelves:
+        for shelf in [None] if scope.narrow else scope.shelves:
+            after = page[-1][0] if page[limit:] else ""
             newest = db.execute(
-                f"SELECT age, note FROM notes WHERE shelf = :shelf AND age < :before AND age > :after {scope.condition}"
-                " ORDER BY age DESC LIMIT :limit",
-                scope.values
-                | {"shelf": shelf, "before": before, "after": page[-1][0] if page[limit:] else "", "limit": limit + 1},
+                f"SELECT age, note FROM ({source}) WHERE age < :before AND age > :after ORDER BY age DESC LIMIT :limit",
+                scope.values | {"shelf": shelf, "before": before, "after": after, "limit": limit + 1},
             )
             page = heapq.nlargest(limit + 1, [*page, *((age, number) for age, number in newest)])
         notes = [read_note(db, number) for _, number in page[:limit]]
@@ -115,11 +73,10 @@ def counts(index: Index, filter: Filter) -> dict[Place, int]:
     totals: Counter[Place] = Counter()
     with index.reading() as db:
         scope = scope_of(db, filter)
-        within = "shelf IN (SELECT value FROM json_each(:shelves))"
         query = (
-            f"SELECT shelf, count(*) FROM notes WHERE {within} {scope.condition} GROUP BY shelf"
+            f"SELECT shelf, count(*) FROM ({scope.notes}) GROUP BY shelf"
             if scope.condition
-            else f"SELECT shelf, notes FROM shelves WHERE {within}"
+            else f"SELECT shelf, notes FROM shelves WHERE {SHELVED}"
         )
         for shelf, count in db.execute(query, scope.values):
             totals[scope.shelves[shelf]] += count
@@ -195,7 +152,7 @@ def title_clashes(index: Index) -> list[list[Note]]:
 
 def mergeable(index: Index) -> Iterator[tuple[str, str]]:
     """The id and text hash of each note that a dream may merge, the last written first. Holds nothing between pages."""
-    after = ("g", "")
+    after = (schema.AFTER_ALL_TIMES, "")
     while True:
         with index.reading() as db:
             page = db.execute(
@@ -214,7 +171,7 @@ def with_triggers(index: Index, filter: Filter) -> list[Note]:
         scope = scope_of(db, filter)
         found = db.execute(
             "SELECT record FROM notes INDEXED BY notes_triggered JOIN records USING (note)"
-            f" WHERE triggered AND shelf IN (SELECT value FROM json_each(:shelves)) {scope.condition} ORDER BY age",
+            f" WHERE triggered AND {SHELVED} {scope.condition} ORDER BY age",
             scope.values,
         )
         return [schema.decode_note(record) for (record,) in found]

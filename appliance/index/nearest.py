@@ -1,31 +1,40 @@
-"""The vector side of a search: the passages whose signs differ least from the query's."""
+"""The vector side of a search: the passages nearest to the query."""
 
 import apsw
 
-from appliance.index.lookup import Scope
+from appliance.index.schema import as_json
+from appliance.index.scope import FEW, SHELVED, Scope
 
 _MOST = 4096  # sqlite-vec's limit
-_SHELVED = "shelf IN (SELECT value FROM json_each(:shelves))"
-_SIGNS = "vec_quantize_binary(vec_int8(:vector))"
 
 
 def nearest(db: apsw.Connection, scope: Scope, vector: bytes, wanted: int) -> set[int]:
-    """About `wanted` passages. Which of several equally distant ones are taken never depends on the order of rows."""
-    values = scope.values | {"vector": vector, "wanted": min(wanted, _MOST)}
-    allowed = f"FROM notes JOIN passages USING (note) WHERE {_SHELVED} {scope.condition}"
-    within = f"rowid IN (SELECT passage {allowed})" if scope.condition else _SHELVED
-    found = db.execute(
-        f"SELECT rowid, distance FROM signs WHERE bits MATCH {_SIGNS} AND k = :wanted AND {within}", values
-    ).fetchall()
-    if len(found) < min(wanted, _MOST):
-        return {passage for passage, _ in found}
-    closer = {passage for passage, distance in found if distance < found[-1][1]}
-    if len(closer) >= wanted // 2:
-        return closer
-    tied = db.execute(
-        f"SELECT passage {allowed} AND vector IS NOT NULL"
-        f" ORDER BY vec_distance_hamming(vec_quantize_binary(vec_int8(vector)), {_SIGNS}), age DESC, position"
-        " LIMIT :wanted",
-        values,
+    """About `wanted` passages, of at least half as many notes if the scope has them."""
+    if scope.passages > FEW and not scope.narrow:
+        # A filter, or a long note with many near passages, may use up the first try.
+        for reach in (wanted, 4 * wanted, 16 * wanted):
+            found = db.execute(
+                "SELECT passage, note FROM json_each(:near) CROSS JOIN passages ON passage = value"
+                f" CROSS JOIN notes USING (note) WHERE true {scope.condition}",
+                scope.values | {"near": as_json(_by_signs(db, scope, vector, min(reach, _MOST)))},
+            ).fetchall()
+            if len({note for _, note in found}) >= wanted // 2:
+                return {passage for passage, _ in found}
+    exact = db.execute(
+        "SELECT passage, min(vec_distance_cosine(vec_int8(vector), vec_int8(:vector))) AS distance"
+        f" FROM ({scope.notes}) CROSS JOIN passages USING (note) WHERE vector IS NOT NULL"
+        " GROUP BY age ORDER BY distance, age DESC LIMIT :wanted",
+        scope.values | {"vector": vector, "wanted": wanted},
     )
-    return {passage for (passage,) in tied}
+    return {passage for passage, _ in exact}
+
+
+def _by_signs(db: apsw.Connection, scope: Scope, vector: bytes, reach: int) -> list[int]:
+    """The passages whose signs differ least from the query's."""
+    found = db.execute(
+        "SELECT rowid, distance FROM signs"
+        f" WHERE bits MATCH vec_quantize_binary(vec_int8(:vector)) AND k = :reach AND {SHELVED}",
+        scope.values | {"vector": vector, "reach": reach},
+    ).fetchall()
+    # Which of the farthest made the cut depends on the order of the rows, so none of them is taken.
+    return [passage for passage, distance in found if len(found) < reach or distance < found[-1][1]]

@@ -29,7 +29,17 @@ _DATES = (
 class Query:
     terms: dict[str, float]  # each phrase and its weight
     phrase: str  # the whole query, as tokens
-    spelling: re.Pattern[str]  # the whole query, letter for letter
+    spelling: str  # the whole query, with its accents and endings
+
+    def is_spelled_in(self, text: str) -> bool:
+        text = " ".join(text.casefold().split())
+        start = text.find(self.spelling)
+        while start >= 0:
+            end = start + len(self.spelling)
+            if not (_WORD.match(text[start - 1 : start]) or _WORD.match(text[end : end + 1])):
+                return True
+            start = text.find(self.spelling, start + 1)
+        return False
 
 
 def parse(text: str) -> Query:
@@ -45,7 +55,7 @@ def parse(text: str) -> Query:
     return Query(
         terms=dict(itertools.islice(terms.items(), MOST_TERMS)),
         phrase=" ".join(map(words.token, asked)),
-        spelling=re.compile(f"(?<![a-z0-9]){re.escape(text.casefold())}(?![a-z0-9])"),
+        spelling=text.casefold(),
     )
 
 

@@ -1,4 +1,4 @@
-"""How a note becomes rows. Everything here runs inside the writer's transaction."""
+"""A note as rows. The caller holds the transaction."""
 
 import apsw
 import msgspec
@@ -41,6 +41,10 @@ def drop_others(db: apsw.Connection, path: str, ids: set[str]) -> None:
             db.execute("DELETE FROM records WHERE note = ?", (number,))
 
 
+def read_note(db: apsw.Connection, number: int) -> Note:
+    return schema.decode_note(db.execute("SELECT record FROM records WHERE note = ?", (number,)).get)
+
+
 def embedder(db: apsw.Connection) -> tuple[str, int] | None:
     """The fingerprint and the dimensions of the vectors."""
     found: tuple[str, int] | None = db.execute("SELECT embedder, dimensions FROM state WHERE dimensions").get
@@ -81,9 +85,6 @@ def _columns(note: Note) -> dict[str, str | int | None]:
         "age": schema.age_key(note),
         "written": schema.time_key(note.written),
         "touched": schema.time_key(note.edited or note.written),
-        "kind": note.kind,
-        "agents": schema.as_json((note.agent, *note.also_by)),
-        "tags": schema.as_json(tag.casefold() for tag in note.tags),
         "thread": note.thread,
         "name": note.name,
         "successor": note.superseded_by,
@@ -126,13 +127,14 @@ def _shelve(db: apsw.Connection, number: int, shelf: int, note: Note, vectors: V
         if vector is not None:
             add_signs(db, passage, shelf, vector)
         lengths.append(length)
+    db.executemany("INSERT INTO labels VALUES (?, ?, ?)", [(label, shelf, number) for label in _labels(note)])
     _count(db, shelf, 1, lengths)
     if vectors:
         set_vector_key(db, number)
 
 
 def _unshelve(db: apsw.Connection, number: int, shelf: int) -> Vectors:
-    """Remove a note's passages, and return their vectors for the passages that come back unchanged."""
+    """Remove a note's passages and labels, and return their vectors for the passages that come back unchanged."""
     vectors: Vectors = {}
     lengths = []
     for passage, length, title, text, tokens, context, vector in db.execute(
@@ -147,8 +149,16 @@ def _unshelve(db: apsw.Connection, number: int, shelf: int) -> Vectors:
             vectors[title, text] = vector
         lengths.append(length)
     db.execute("DELETE FROM passages WHERE note = ?", (number,))
+    db.executemany(
+        "DELETE FROM labels WHERE label = ? AND shelf = ? AND note = ?",
+        [(label, shelf, number) for label in _labels(read_note(db, number))],
+    )
     _count(db, shelf, -1, lengths)
     return vectors
+
+
+def _labels(note: Note) -> list[str]:
+    return schema.labels(kind=note.kind, agents=(note.agent, *note.also_by), tags=note.tags, thread=note.thread)
 
 
 def _count(db: apsw.Connection, shelf: int, sign: int, lengths: list[int]) -> None:

@@ -11,7 +11,7 @@ from appliance.core.place import Place
 from appliance.core.text import normal_form
 
 # Raise it when a table changes, or anything stored in one: tokens, passages, `normal_form`, the fields of a note.
-VERSION = 1
+VERSION = 2
 
 TABLES = """
 CREATE TABLE state (embedder TEXT, dimensions INTEGER, relinks INTEGER NOT NULL);
@@ -30,7 +30,7 @@ CREATE TABLE shelves (
 CREATE TABLE notes (
     note INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, path TEXT NOT NULL, shelf INTEGER NOT NULL,
     age TEXT NOT NULL, written TEXT NOT NULL, touched TEXT NOT NULL,
-    kind TEXT NOT NULL, agents TEXT NOT NULL, tags TEXT NOT NULL, thread TEXT, name TEXT, successor TEXT,
+    thread TEXT, name TEXT, successor TEXT,
     triggered INTEGER NOT NULL, mergeable INTEGER NOT NULL, text_hash TEXT NOT NULL,
     body_key INTEGER, title_key INTEGER, vector_key INTEGER
 );
@@ -44,6 +44,8 @@ CREATE INDEX notes_by_body ON notes (shelf, body_key) WHERE body_key IS NOT NULL
 CREATE INDEX notes_by_title ON notes (shelf, title_key) WHERE title_key IS NOT NULL;
 CREATE INDEX notes_triggered ON notes (shelf) WHERE triggered;
 CREATE INDEX notes_mergeable ON notes (written, id) WHERE mergeable;
+
+CREATE TABLE labels (label TEXT, shelf INTEGER, note INTEGER, PRIMARY KEY (label, shelf, note)) WITHOUT ROWID;
 
 -- Apart from `notes`, so that a filter reads no bodies.
 CREATE TABLE records (note INTEGER PRIMARY KEY, record BLOB NOT NULL);
@@ -74,6 +76,7 @@ LENGTH_MASK = (1 << PASSAGE_SHIFT) - 1
 decode_note = msgspec.json.Decoder(Note).decode
 decode_place = msgspec.json.Decoder(Place).decode
 
+AFTER_ALL_TIMES = "g"  # the key of a time is hexadecimal
 _BEGINNING = datetime.min.replace(tzinfo=UTC)
 
 
@@ -101,6 +104,12 @@ def short_key(data: bytes) -> int:
 
 def body_key(body: str) -> int:
     return short_key(normal_form(body).encode())
+
+
+def labels(*, kind: str | None, agents: Iterable[str | None], tags: Iterable[str], thread: str | None) -> list[str]:
+    """What a note can be filtered by, or what a filter demands."""
+    pairs = [("k", kind), *(("a", agent) for agent in agents), *(("#", tag.casefold()) for tag in tags), ("t", thread)]
+    return sorted({mark + value for mark, value in pairs if value is not None})
 
 
 def is_current(note: Note) -> bool:

@@ -1,0 +1,76 @@
+"""What a filter comes to in SQL."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import apsw
+
+from appliance.core.errors import Invalid
+from appliance.core.place import Place
+from appliance.index import schema
+
+if TYPE_CHECKING:
+    from appliance.index.lookup import Filter
+
+SHELVED = "shelf IN (SELECT value FROM json_each(:shelves))"
+FEW = 1000  # so many notes are quicker to read one by one than to pick out of all
+MOST_TAGS = 100
+
+
+@dataclass(frozen=True)
+class Scope:
+    shelves: dict[int, Place]
+    passages: int  # on those shelves
+    length: int  # of those passages
+    condition: str  # what a row of `notes` must meet besides: empty, or starting with AND
+    notes: str  # selects `note, shelf, age` of all that the filter lets through
+    narrow: bool  # whether that is a small part of the shelves, and quick to select
+    values: dict[str, str]
+
+
+def scope_of(db: apsw.Connection, filter: "Filter") -> Scope:
+    shelves: dict[int, Place] = {}
+    all_passages = all_length = 0
+    for shelf, key, status, form, passages, length in db.execute(
+        "SELECT shelf, place, status, form, passages, length FROM shelves WHERE notes"
+    ).fetchall():
+        if status in filter.statuses and form in filter.forms and filter.readable(place := schema.decode_place(key)):
+            shelves[shelf] = place
+            all_passages += passages
+            all_length += length
+    tests, values = _tests(filter)
+    values["shelves"] = schema.as_json(shelves)
+    condition = "".join(f" AND {check}" for check, _ in tests)
+
+    fewest, source = max(FEW, all_passages // 8), None
+    for _, selection in tests:
+        size = db.execute(f"SELECT count(*) FROM ({selection} LIMIT :most)", values | {"most": fewest}).get
+        if size < fewest:
+            fewest, source = size, selection
+    origin = f"({source}) CROSS JOIN notes USING (note) WHERE true" if source else f"notes WHERE {SHELVED}"
+    notes = f"SELECT note, shelf, age FROM {origin} {condition}"
+    return Scope(shelves, all_passages, all_length, condition, notes, source is not None, values)
+
+
+def _tests(filter: "Filter") -> tuple[list[tuple[str, str]], dict[str, str]]:
+    """Each part of the filter twice: as a check on one note, and as a selection of the notes that pass it."""
+    if len(filter.tags) > MOST_TAGS:
+        raise Invalid(f"A filter takes at most {MOST_TAGS} tags, and this one has {len(filter.tags)}. Name fewer.")
+    labels = schema.labels(kind=filter.kind, agents=[filter.agent], tags=filter.tags, thread=filter.thread)
+    values = {f"label{number}": label for number, label in enumerate(labels)}
+    tests = [
+        (
+            f"EXISTS (SELECT 1 FROM labels l WHERE l.label = :{name} AND l.shelf = notes.shelf AND l.note = notes.note)",
+            f"SELECT note FROM labels WHERE label = :{name} AND {SHELVED}",
+        )
+        for name in values
+    ]
+    ranges = []
+    if filter.since or filter.until:
+        values["since"] = schema.time_key(filter.since) if filter.since else ""
+        values["until"] = schema.time_key(filter.until) if filter.until else schema.AFTER_ALL_TIMES
+        ranges.append("age >= :since AND age < :until")
+    if filter.written_since:
+        values["touched"] = schema.time_key(filter.written_since)
+        ranges.append("touched >= :touched")
+    return tests + [(check, f"SELECT note FROM notes WHERE {SHELVED} AND {check}") for check in ranges], values
