@@ -6,6 +6,7 @@ import shutil
 import threading
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import apsw
 
@@ -67,6 +68,11 @@ def discard(folder: Path) -> None:
     for name in (SEAL, DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm", DAMAGED):
         (folder / name).unlink(missing_ok=True)
     shutil.rmtree(folder / GRAPHS, ignore_errors=True)
+
+
+def select(db: apsw.Connection, query: str, values: "apsw.Bindings" = ()) -> list[Any]:
+    """All the rows. Their types are the schema's, which a type checker cannot see."""
+    return db.execute(query, values).fetchall()
 
 
 @contextlib.contextmanager

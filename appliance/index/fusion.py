@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-VECTOR_WEIGHT = 0.8
 # Among a few similar candidates, z-scores would blow a trifling difference up to a whole deviation.
 LEAST_KEYWORD_SPREAD = 0.1
 LEAST_COSINE_SPREAD = 0.05
@@ -13,16 +12,18 @@ LEAST_COSINE_SPREAD = 0.05
 # How far a note is drawn toward a better one that is this many steps before it (+) or after it (-) in its thread.
 # What follows a match tends to answer it, so it gets more than what precedes.
 NEIGHBOUR_SHARES = {-2: 0.3, -1: 0.4, 1: 0.6, 2: 0.4}
-THREAD_SHARE = 0.0
+# How far a candidate is drawn toward the best note of its thread, wherever in the thread that is.
+THREAD_SHARE = 0.3
 
 
 class Holding(IntEnum):
     """How plainly a passage holds the query. It outranks any score."""
 
     PART = 0
-    EVERY_TERM = 1
-    PHRASE = 2
-    SPELLING = 3
+    EVERY_IDENTIFIER = 1  # an embedder can hardly tell DEC-0054 from DEC-0045, so it must not outvote them
+    EVERY_TERM = 2
+    PHRASE = 3
+    SPELLING = 4
 
 
 @dataclass(slots=True)
@@ -48,7 +49,7 @@ def fusion(pool: Sequence[Candidate]) -> Callable[[Candidate], float]:
 
     def fuse(candidate: Candidate) -> float:
         by_keyword = keyword(candidate.keyword)
-        return by_keyword + VECTOR_WEIGHT * (by_keyword if candidate.cosine is None else cosine(candidate.cosine))
+        return by_keyword + (by_keyword if candidate.cosine is None else cosine(candidate.cosine))
 
     return fuse
 

@@ -4,13 +4,14 @@ import contextlib
 import itertools
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import apsw
 import msgspec
 
 from appliance.index.query import LONGEST_PHRASE, Query
 from appliance.index.schema import LENGTH_MASK, PASSAGE_MASK, PASSAGE_SHIFT, SHELF_SHIFT, as_json
-from appliance.index.scope import Scope
+from appliance.index.scope import FEW, Scope
 
 SATURATION = 1.2  # BM25's k1
 LENGTH_EFFECT = 0.3  # BM25's b
@@ -38,7 +39,7 @@ class Keywords:
             self._shelved += f" AND rowid >> {SHELF_SHIFT} IN (SELECT value FROM json_each(:shelves))"
         self._filtered = self._shelved
         passage = f"words.rowid >> {PASSAGE_SHIFT} & {PASSAGE_MASK}"
-        if scope.narrow:
+        if scope.at_most is not None and scope.at_most < FEW:
             allowed = f"SELECT json_group_array(passage) FROM ({scope.notes}) CROSS JOIN passages USING (note)"
             self._values["allowed"] = db.execute(allowed, scope.values).get
             self._filtered += f" AND {passage} IN (SELECT value FROM json_each(:allowed))"
@@ -135,7 +136,8 @@ class Keywords:
             unseen += len(ties[-1])
             if unseen < min(wanted, left):
                 continue
-            with contextlib.closing(self._db.execute(_IN_ORDER, (as_json(ties),))) as found:
+            cursor: Any = self._db.execute(_IN_ORDER, (as_json(ties),))
+            with contextlib.closing(cursor) as found:
                 for passage, note in found:
                     best.setdefault(note, passage)
                     if len(best) == wanted:

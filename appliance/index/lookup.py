@@ -14,6 +14,7 @@ from appliance.core.note import Form, Kind, Note, Status
 from appliance.core.place import Place
 from appliance.core.text import normal_form
 from appliance.index import schema
+from appliance.index.database import select
 from appliance.index.rows import read_note
 from appliance.index.scope import SHELVED, scope_of
 from appliance.index.store import Index
@@ -55,15 +56,17 @@ def listing(index: Index, filter: Filter, *, limit: int, cursor: str | None = No
     with index.reading(slow=True) as db:
         scope = scope_of(db, filter)
         # Each shelf is in order already, so a page costs little however many notes there are.
-        source = scope.notes if scope.narrow else f"SELECT note, age FROM notes WHERE shelf = :shelf {scope.condition}"
+        narrow = scope.at_most is not None
+        source = scope.notes if narrow else f"SELECT note, age FROM notes WHERE shelf = :shelf {scope.condition}"
         page: list[tuple[str, int]] = []
-        for shelf in [None] if scope.narrow else scope.shelves:
+        for shelf in [None] if narrow else scope.shelves:
             after = page[-1][0] if page[limit:] else ""
-            newest = db.execute(
+            newest = select(
+                db,
                 f"SELECT age, note FROM ({source}) WHERE age < :before AND age > :after ORDER BY age DESC LIMIT :limit",
                 scope.values | {"shelf": shelf, "before": before, "after": after, "limit": limit + 1},
             )
-            page = heapq.nlargest(limit + 1, [*page, *((age, number) for age, number in newest)])
+            page = heapq.nlargest(limit + 1, [*page, *newest])
         notes = [read_note(db, number) for _, number in page[:limit]]
     return notes, base64.urlsafe_b64encode(page[limit - 1][0].encode()).decode().rstrip("=") if page[limit:] else None
 
@@ -78,7 +81,7 @@ def counts(index: Index, filter: Filter) -> dict[Place, int]:
             if scope.condition
             else f"SELECT shelf, notes FROM shelves WHERE {SHELVED}"
         )
-        for shelf, count in db.execute(query, scope.values):
+        for shelf, count in select(db, query, scope.values):
             totals[scope.shelves[shelf]] += count
     return {place: totals[place] for place in sorted(totals, key=lambda place: place.folder)}
 
@@ -141,11 +144,14 @@ def same_title(index: Index, note: Note) -> list[Note]:
 def title_clashes(index: Index) -> list[list[Note]]:
     """Every group of two or more notes with one title in one place."""
     with index.reading(slow=True) as db:
-        found = db.execute("""
+        found = select(
+            db,
+            """
             SELECT shelf, title_key, record
             FROM (SELECT shelf, title_key FROM notes WHERE title_key IS NOT NULL GROUP BY 1, 2 HAVING count(*) > 1)
             CROSS JOIN notes USING (shelf, title_key) JOIN records USING (note) ORDER BY shelf, title_key, age
-        """).fetchall()
+        """,
+        )
     groups = [[schema.decode_note(row[2]) for row in group] for _, group in itertools.groupby(found, lambda r: r[:2])]
     return sorted(groups, key=lambda group: group[0].age_key)
 
@@ -155,11 +161,12 @@ def mergeable(index: Index) -> Iterator[tuple[str, str]]:
     after = (schema.AFTER_ALL_TIMES, "")
     while True:
         with index.reading() as db:
-            page = db.execute(
+            page = select(
+                db,
                 "SELECT written, id, text_hash FROM notes WHERE mergeable AND (written, id) < (?, ?)"
                 " ORDER BY written DESC, id DESC LIMIT ?",
                 (*after, _PAGE),
-            ).fetchall()
+            )
         yield from ((note_id, text_hash) for _, note_id, text_hash in page)
         if len(page) < _PAGE:
             return
@@ -169,7 +176,8 @@ def mergeable(index: Index) -> Iterator[tuple[str, str]]:
 def with_triggers(index: Index, filter: Filter) -> list[Note]:
     with index.reading() as db:
         scope = scope_of(db, filter)
-        found = db.execute(
+        found = select(
+            db,
             "SELECT record FROM notes INDEXED BY notes_triggered JOIN records USING (note)"
             f" WHERE triggered AND {SHELVED} {scope.condition} ORDER BY age",
             scope.values,
@@ -184,8 +192,8 @@ def _alike(index: Index, place: Place, body: str) -> list[Note]:
 def _notes(index: Index, condition: str, values: tuple[str | int, ...]) -> list[Note]:
     """Oldest first. The `+` keeps SQLite from walking a whole shelf to save itself the sort."""
     with index.reading() as db:
-        found = db.execute(
-            f"SELECT record FROM notes JOIN records USING (note) WHERE {condition} ORDER BY +age", values
+        found = select(
+            db, f"SELECT record FROM notes JOIN records USING (note) WHERE {condition} ORDER BY +age", values
         )
         return [schema.decode_note(record) for (record,) in found]
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from appliance.core.files import digest
 from appliance.index import database, rows
+from appliance.index.database import select
 from appliance.index.schema import as_json
 
 LINKS = 16
@@ -39,7 +40,8 @@ def neighbours(folder: Path, ids: Sequence[str], *, count: int) -> Neighbours:
         if embedder is None:
             return found
         asked: dict[int, dict[str, int]] = defaultdict(dict)
-        for shelf, note_id, key in db.execute(
+        for shelf, note_id, key in select(
+            db,
             "SELECT shelf, id, vector_key FROM notes WHERE id IN (SELECT value FROM json_each(?))"
             " AND +mergeable AND vector_key IS NOT NULL",
             (as_json(ids),),
@@ -47,8 +49,8 @@ def neighbours(folder: Path, ids: Sequence[str], *, count: int) -> Neighbours:
             asked[shelf][note_id] = key
         homes = {
             shelf: folder / database.GRAPHS / digest(f"{embedder} {place}".encode())
-            for shelf, place in db.execute(
-                "SELECT shelf, place FROM shelves WHERE notes AND status = 'active' AND form = 'note'"
+            for shelf, place in select(
+                db, "SELECT shelf, place FROM shelves WHERE notes AND status = 'active' AND form = 'note'"
             )
         }
         for home in set((folder / database.GRAPHS).glob("*")) - set(homes.values()):
@@ -62,7 +64,8 @@ def _within(db: apsw.Connection, shelf: int, home: Path, asked: dict[str, int], 
     # Notes with equal vectors share a point: copies would fill each other's links and cut the graph apart.
     sharing: dict[int, list[str]] = defaultdict(list)
     numbers: dict[int, int] = {}
-    for key, note_id, number in db.execute(
+    for key, note_id, number in select(
+        db,
         "SELECT vector_key, id, note FROM notes"
         " WHERE shelf = ? AND mergeable AND vector_key IS NOT NULL ORDER BY age DESC",
         (shelf,),
@@ -109,7 +112,7 @@ def _graph(db: apsw.Connection, home: Path, numbers: dict[int, int], size: int) 
 
 def _vector(db: apsw.Connection, number: int, size: int) -> Vectors:
     """The mean direction of a note's passages."""
-    found = db.execute("SELECT vector FROM passages WHERE note = ? ORDER BY position", (number,))
+    found = select(db, "SELECT vector FROM passages WHERE note = ? ORDER BY position", (number,))
     passages = np.array([np.frombuffer(vector, np.int8)[:size] for (vector,) in found], np.float32)
     return _unit(_unit(passages).sum(axis=0))
 

@@ -7,27 +7,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from appliance.index import words
-from appliance.index.english import MONTHS, STOP_WORDS
+from appliance.index.english import MONTHS, STOP_WORD
 
 MOST_TERMS = 64
 LONGEST_PHRASE = 32
 LONGEST_QUERY = 8192
 
 _UNSPACED_RUN = re.compile(f"[{words.UNSPACED}]+")
-_WORD = re.compile(words.LETTER)
-_IDENTIFIER = re.compile(rf"{words.LETTER}+(?:[-_./:@=+#\\]+{words.LETTER}+)*")
+_WORD = re.compile(f"{words.LETTER}+")
+_COMPOUND = re.compile(rf"{words.LETTER}+(?:[-_./:@=+#\\]+{words.LETTER}+)*")
 _MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS)
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_ISO_DATE = re.compile(r"\b\d{4}-(?P<month>\d\d)-(?P<day>\d\d)(?!\d)")
 _DATES = (
     re.compile(rf"\b{_DAY} (?:of )?(?P<month>{_MONTH})\b"),
     re.compile(rf"\b(?P<month>{_MONTH})\.? {_DAY}\b"),
-    re.compile(r"\b\d{4}-(?P<month>\d\d)-(?P<day>\d\d)(?!\d)"),
+    _ISO_DATE,
 )
 
 
 @dataclass(frozen=True)
 class Query:
     terms: dict[str, float]  # each phrase and its weight
+    identifiers: tuple[str, ...]  # those of the terms that name one thing
     phrase: str  # the whole query, as tokens
     spelling: str  # the whole query, with its accents and endings
 
@@ -54,6 +56,7 @@ def parse(text: str) -> Query:
     asked = words.split(folded.rstrip("?!. ").strip('"')) or parts
     return Query(
         terms=dict(itertools.islice(terms.items(), MOST_TERMS)),
+        identifiers=tuple(words.tokens(name) for name in _COMPOUND.findall(folded) if _is_identifier(name)),
         phrase=" ".join(map(words.token, asked)),
         spelling=text.casefold(),
     )
@@ -61,10 +64,10 @@ def parse(text: str) -> Query:
 
 def _telling_terms(folded: str, parts: list[str]) -> Iterator[tuple[str, float]]:
     for part in parts:
-        is_word = _WORD.match(part) and part not in STOP_WORDS
+        is_word = _WORD.match(part) and part not in STOP_WORD
         if is_word or unicodedata.category(part[0]) == "So":  # emoji
             yield words.token(part), 1.0
-    for name in _IDENTIFIER.findall(folded):
+    for name in _COMPOUND.findall(folded):
         if 1 < len(words.split(name)) <= LONGEST_PHRASE:
             yield words.tokens(name), 1.0
     for pattern in _DATES:
@@ -76,6 +79,13 @@ def _telling_terms(folded: str, parts: list[str]) -> Iterator[tuple[str, float]]
         yield from ((f"{first} {second}", 1.0) for first, second in itertools.pairwise(run))
     for run in runs:
         yield from ((character, 1.0 if character in runs else 0.3) for character in run)
+
+
+def _is_identifier(compound: str) -> bool:
+    """True for `dec-0054` and `nginx.conf`; false for `long-term`, `and/or`, `e.g`, `3.5` and a date."""
+    parts = _WORD.findall(compound)
+    is_prose = compound.replace("-", "").isalpha() or STOP_WORD.issuperset(parts)
+    return len(parts) > 1 and len(compound) > 4 and not is_prose and not _ISO_DATE.match(compound)
 
 
 def _month_number(month: str) -> int:

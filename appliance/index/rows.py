@@ -5,6 +5,7 @@ import msgspec
 
 from appliance.core.note import Note
 from appliance.index import schema, words
+from appliance.index.database import select
 from appliance.index.passages import passages
 
 Vectors = dict[tuple[str | None, str], bytes]  # by title and text
@@ -34,7 +35,7 @@ def put(db: apsw.Connection, path: str, note: Note) -> None:
 
 def drop_others(db: apsw.Connection, path: str, ids: set[str]) -> None:
     """Forget the notes at `path` that are not among `ids`."""
-    for number, shelf, note_id in db.execute("SELECT note, shelf, id FROM notes WHERE path = ?", (path,)).fetchall():
+    for number, shelf, note_id in select(db, "SELECT note, shelf, id FROM notes WHERE path = ?", (path,)):
         if note_id not in ids:
             _unshelve(db, number, shelf)
             db.execute("DELETE FROM notes WHERE note = ?", (number,))
@@ -73,7 +74,7 @@ def add_signs(db: apsw.Connection, passage: int, shelf: int, vector: bytes) -> N
 def set_vector_key(db: apsw.Connection, number: int) -> None:
     """Once a note has all its vectors, give it a key that it shares with the notes that have the same ones."""
     if not db.execute("SELECT 1 FROM passages WHERE note = ? AND vector IS NULL LIMIT 1", (number,)).get:
-        found = db.execute("SELECT vector FROM passages WHERE note = ? ORDER BY position", (number,))
+        found = select(db, "SELECT vector FROM passages WHERE note = ? ORDER BY position", (number,))
         key = schema.short_key(b"".join(vector for (vector,) in found))
         db.execute("UPDATE notes SET vector_key = ? WHERE note = ?", (key, number))
 
@@ -137,9 +138,9 @@ def _unshelve(db: apsw.Connection, number: int, shelf: int) -> Vectors:
     """Remove a note's passages and labels, and return their vectors for the passages that come back unchanged."""
     vectors: Vectors = {}
     lengths = []
-    for passage, length, title, text, tokens, context, vector in db.execute(
-        "SELECT passage, length, title, text, tokens, context, vector FROM passages WHERE note = ?", (number,)
-    ).fetchall():
+    for passage, length, title, text, tokens, context, vector in select(
+        db, "SELECT passage, length, title, text, tokens, context, vector FROM passages WHERE note = ?", (number,)
+    ):
         db.execute(
             "INSERT INTO words (words, rowid, tokens, context) VALUES ('delete', ?, ?, ?)",
             (schema.posting(shelf, passage, length), tokens, context),

@@ -8,6 +8,7 @@ import apsw
 from appliance.core.errors import Invalid
 from appliance.core.place import Place
 from appliance.index import schema
+from appliance.index.database import select
 
 if TYPE_CHECKING:
     from appliance.index.lookup import Filter
@@ -24,16 +25,16 @@ class Scope:
     length: int  # of those passages
     condition: str  # what a row of `notes` must meet besides: empty, or starting with AND
     notes: str  # selects `note, shelf, age` of all that the filter lets through
-    narrow: bool  # whether that is a small part of the shelves, and quick to select
+    at_most: int | None  # a bound on how many that is, if they are a small part of the shelves and quick to select
     values: dict[str, str]
 
 
 def scope_of(db: apsw.Connection, filter: "Filter") -> Scope:
     shelves: dict[int, Place] = {}
     all_passages = all_length = 0
-    for shelf, key, status, form, passages, length in db.execute(
-        "SELECT shelf, place, status, form, passages, length FROM shelves WHERE notes"
-    ).fetchall():
+    for shelf, key, status, form, passages, length in select(
+        db, "SELECT shelf, place, status, form, passages, length FROM shelves WHERE notes"
+    ):
         if status in filter.statuses and form in filter.forms and filter.readable(place := schema.decode_place(key)):
             shelves[shelf] = place
             all_passages += passages
@@ -49,7 +50,7 @@ def scope_of(db: apsw.Connection, filter: "Filter") -> Scope:
             fewest, source = size, selection
     origin = f"({source}) CROSS JOIN notes USING (note) WHERE true" if source else f"notes WHERE {SHELVED}"
     notes = f"SELECT note, shelf, age FROM {origin} {condition}"
-    return Scope(shelves, all_passages, all_length, condition, notes, source is not None, values)
+    return Scope(shelves, all_passages, all_length, condition, notes, fewest if source else None, values)
 
 
 def _tests(filter: "Filter") -> tuple[list[tuple[str, str]], dict[str, str]]:
@@ -60,7 +61,7 @@ def _tests(filter: "Filter") -> tuple[list[tuple[str, str]], dict[str, str]]:
     values = {f"label{number}": label for number, label in enumerate(labels)}
     tests = [
         (
-            f"EXISTS (SELECT 1 FROM labels l WHERE l.label = :{name} AND l.shelf = notes.shelf AND l.note = notes.note)",
+            f"EXISTS (SELECT 1 FROM labels WHERE (label, shelf, note) = (:{name}, notes.shelf, notes.note))",
             f"SELECT note FROM labels WHERE label = :{name} AND {SHELVED}",
         )
         for name in values

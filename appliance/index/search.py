@@ -8,6 +8,7 @@ import apsw
 
 from appliance.core.note import Note
 from appliance.index import fusion, rows
+from appliance.index.database import select
 from appliance.index.fusion import Candidate, Holding
 from appliance.index.keywords import Keywords
 from appliance.index.lookup import Filter
@@ -59,19 +60,24 @@ def search(index: Index, query: str, vector: Sequence[float] | None, filter: Fil
 def _candidates(
     db: apsw.Connection, passages: Iterable[int], query: Query, keywords: Keywords, direction: bytes | None
 ) -> list[Candidate]:
-    found = db.execute(
+    found = select(
+        db,
         "SELECT note, age, position, shelf, thread, title, text, tokens, context, length,"
         " iif(vector IS NULL OR :vector IS NULL, NULL, 1 - vec_distance_cosine(vec_int8(vector), vec_int8(:vector)))"
         " FROM json_each(:passages) CROSS JOIN passages ON passage = value JOIN notes USING (note)",
         {"passages": as_json(sorted(passages)), "vector": direction},
     )
     pool = []
-    for note, age, position, shelf, thread, title, text, tokens, context, length, cosine in found.fetchall():
+    for note, age, position, shelf, thread, title, text, tokens, context, length, cosine in found:
         held = f" {tokens}  {context} "  # two spaces, so that no phrase runs from one into the other
         if f" {query.phrase} " in f" {tokens} ":
             holding = Holding.SPELLING if query.is_spelled_in(f"{title or ''} {text}") else Holding.PHRASE
+        elif keywords.all_in(held):
+            holding = Holding.EVERY_TERM
+        elif query.identifiers and all(f" {name} " in held for name in query.identifiers):
+            holding = Holding.EVERY_IDENTIFIER
         else:
-            holding = Holding.EVERY_TERM if keywords.all_in(held) else Holding.PART
+            holding = Holding.PART
         within = None if thread is None else (shelf, thread)
         pool.append(Candidate(note, age, position, within, text, held, keywords.score(held, length), cosine, holding))
     return pool
@@ -83,17 +89,18 @@ def _around(db: apsw.Connection, scope: Scope, lender: Candidate) -> Iterator[tu
         return
     shelf, thread = lender.thread
     for sign, side, order in ((-1, "<", "DESC"), (1, ">", "ASC")):
-        found = db.execute(
+        found = select(
+            db,
             "SELECT note, (SELECT passage FROM passages WHERE note = notes.note AND position = 0)"
             f" FROM notes INDEXED BY notes_by_thread WHERE shelf = :shelf AND thread = :within AND age {side} :age"
             f" {scope.condition} ORDER BY age {order} LIMIT {max(fusion.NEIGHBOUR_SHARES)}",
             scope.values | {"shelf": shelf, "within": thread, "age": lender.age},
         )
-        for steps, (note, passage) in enumerate(found.fetchall(), 1):
+        for steps, (note, passage) in enumerate(found, 1):
             yield sign * steps, note, passage
 
 
 def _hit(db: apsw.Connection, best: Candidate, keywords: Keywords) -> Hit:
-    others = db.execute("SELECT tokens FROM passages WHERE note = ? AND position != ?", (best.note, best.position))
+    others = select(db, "SELECT tokens FROM passages WHERE note = ? AND position != ?", (best.note, best.position))
     tokens = best.tokens + "".join(f" {other} " for (other,) in others)
     return Hit(rows.read_note(db, best.note), best.score, best.text, best.cosine, keywords.coverage(tokens))

@@ -10,6 +10,7 @@ import apsw
 
 from appliance.core.note import Note
 from appliance.index import database, rows
+from appliance.index.database import select
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Index:
 
     def stamps(self) -> dict[str, str]:
         with self.reading(slow=True) as db:
-            return {path: stamp for path, stamp in db.execute("SELECT path, stamp FROM files")}  # noqa: C416
+            return dict(select(db, "SELECT path, stamp FROM files"))
 
     def stamp(self, path: str) -> str | None:
         with self.reading() as db:
@@ -76,8 +77,7 @@ class Index:
 
     def warnings(self) -> list[tuple[str, str]]:
         with self.reading() as db:
-            found = db.execute("SELECT path, warning FROM files WHERE warning IS NOT NULL ORDER BY path")
-            return [(path, warning) for path, warning in found]
+            return select(db, "SELECT path, warning FROM files WHERE warning IS NOT NULL ORDER BY path")
 
     def set_embedder(self, fingerprint: str, dimensions: int) -> None:
         with self.writing() as db:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from appliance.core.errors import ModelUnavailable
 from appliance.index import rows, schema
+from appliance.index.database import select
 from appliance.index.store import Index
 
 _WAITING = "SELECT passage, title, text FROM passages INDEXED BY passages_waiting WHERE vector IS NULL"
@@ -32,12 +33,13 @@ def embed_pending(
     with index.reading() as db:
         embedder = rows.embedder(db)
         if ids is None:
-            waiting = db.execute(f"{_WAITING} ORDER BY note DESC LIMIT ?", (limit,)).fetchall()
+            waiting = select(db, f"{_WAITING} ORDER BY note DESC LIMIT ?", (limit,))
         else:
-            waiting = db.execute(
+            waiting = select(
+                db,
                 f"{_WAITING} AND note IN (SELECT note FROM notes WHERE id IN (SELECT value FROM json_each(?))) LIMIT ?",
                 (schema.as_json(ids), limit),
-            ).fetchall()
+            )
     if embedder is None or not waiting:
         return 0
     vectors = [embed(f"{title}\n{text}" if title else text) for _, title, text in waiting]
