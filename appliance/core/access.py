@@ -28,6 +28,7 @@ class Caller(Struct, frozen=True, kw_only=True):
     read_only: bool = False
     projects: frozenset[str] | None = None  # None is every project
     role: Role = Role()
+    request: str | None = None  # the same for every retry of a request that has an idempotency key
 
     def may_read(self, place: Place) -> bool:
         if self.owner:

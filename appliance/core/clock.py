@@ -1,6 +1,9 @@
 """The one source of time."""
 
+import re
 from datetime import UTC, datetime, timedelta, tzinfo
+
+from appliance.core.errors import Invalid
 
 
 class Clock:
@@ -22,3 +25,28 @@ class Clock:
 
     def advance(self, span: timedelta) -> None:
         self._offset += span
+
+    def parse(self, text: str, what: str, *, end_of_day: bool = False) -> datetime:
+        """An RFC 3339 time, or a date, which means that day's first moment here (with `end_of_day`, the next's)."""
+        try:
+            if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+                moment = self.placed(datetime.fromisoformat(text) + timedelta(days=end_of_day))
+            else:  # a + that was not escaped in a URL arrives as a space
+                moment = datetime.fromisoformat(re.sub(r"(?<=:\d\d) (?=\d\d:\d\d$)", "+", text.upper()))
+        except (ValueError, OverflowError):
+            moment = None
+        if moment is None or moment.tzinfo is None or not is_plausible(moment):
+            raise Invalid(
+                f"{what} is {text[:60]!r}, which is not a time with an offset. "
+                "Write it as 2026-03-01T09:30:00Z, 2026-03-01T09:30:00+01:00 or 2026-03-01."
+            )
+        return moment
+
+    def placed(self, wall_time: datetime) -> datetime:
+        """A time without an offset, taken as the owner's."""
+        return wall_time.replace(tzinfo=self.zone) if self.zone else wall_time.astimezone()
+
+
+def is_plausible(moment: datetime) -> bool:
+    """Whether it survives any change of zone, and being written as RFC 3339."""
+    return 1000 <= moment.year < 9999 and not (moment.utcoffset() or timedelta()) % timedelta(minutes=1)

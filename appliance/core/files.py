@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
-from appliance.core.errors import StorageFailed
+from appliance.core.errors import Conflict, StorageFailed
 
 TEMPORARY_SUFFIX = ".commonplace-tmp"
 
@@ -24,15 +24,19 @@ def read(path: Path) -> bytes | None:
         return None
 
 
-def write(path: Path, data: bytes) -> None:
-    """Create or replace a file. After a power cut it holds all of the old bytes or all of the new."""
+def write(path: Path, data: bytes, *, replacing: bytes | None = None) -> None:
+    """Create or replace a file. After a power cut it holds all of the old bytes or all of the new.
+
+    With `replacing`, the file must still hold those bytes at the last moment, so that a hand edit is not lost.
+    """
     temporary = path.with_name(f".{secrets.token_hex(6)}{TEMPORARY_SUFFIX}")
     with _reporting("write", path):
         make_folder(path.parent)
         try:
             _write_synced(temporary, data, os.O_EXCL)
+            _require_unchanged(path, replacing)
             os.rename(temporary, path)  # noqa: PTH104 (each step is a call on `os`, which tests replace)
-        except OSError:
+        except (OSError, Conflict):
             temporary.unlink(missing_ok=True)
             raise
         _sync_folder(path.parent)
@@ -48,8 +52,9 @@ def append(path: Path, data: bytes) -> None:
             _sync_folder(path.parent)
 
 
-def remove(path: Path) -> None:
+def remove(path: Path, *, holding: bytes | None = None) -> None:
     with _reporting("remove", path):
+        _require_unchanged(path, holding)
         os.unlink(path)  # noqa: PTH108
         _sync_folder(path.parent)
 
@@ -67,6 +72,11 @@ def make_folder(path: Path) -> None:
         make_folder(path.parent)
         path.mkdir(exist_ok=True)
         _sync_folder(path.parent)
+
+
+def _require_unchanged(path: Path, expected: bytes | None) -> None:
+    if expected is not None and read(path) != expected:
+        raise Conflict(f"{path.name} was edited by hand just now, and is left as it is. Read it and try again.")
 
 
 def _write_synced(path: Path, data: bytes, flags: int) -> None:

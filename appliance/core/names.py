@@ -1,5 +1,6 @@
 """Names that become folders, and the ids that the box makes up."""
 
+import hashlib
 import re
 import secrets
 import unicodedata
@@ -13,9 +14,10 @@ _NAME = re.compile(r"\w(?:[\w .@+-]{0,62}[\w+])?")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
 
-def new_id() -> str:
-    """Sixty random bits. The first character is a letter, so that YAML never reads an id as a number."""
-    return secrets.choice(ID_ALPHABET[10:]) + "".join(secrets.choice(ID_ALPHABET) for _ in range(ID_LENGTH - 1))
+def new_id(seed: str | None = None) -> str:
+    """59 bits: random, or the same for the same seed. It starts with a letter, so it is never read as a number."""
+    entropy = secrets.token_bytes(ID_LENGTH) if seed is None else hashlib.sha256(seed.encode()).digest()
+    return ID_ALPHABET[10 + entropy[0] % 22] + "".join(ID_ALPHABET[byte % 32] for byte in entropy[1:ID_LENGTH])
 
 
 def fold_name(text: str) -> str:

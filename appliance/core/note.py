@@ -38,9 +38,10 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str | None = None  # its author's stable name for a changing fact
     expires: datetime | None = None
     edited: datetime | None = None
+    edited_by: str | None = None
     cites: tuple[str, ...] = ()
     supersedes: tuple[str, ...] = ()
-    also_by: tuple[str, ...] = ()  # those who edited it, or wrote a note that was merged into it
+    also_by: tuple[str, ...] = ()  # the authors of notes that were merged into it
     endorsed: bool = False
     status: Status = "active"
     superseded_by: str | None = None  # its direct successor, which may have one of its own

@@ -63,7 +63,7 @@ class Settings(Section, frozen=True):
     server: ServerSettings = ServerSettings()
     models: ModelSettings = ModelSettings()
     dream: DreamSettings = DreamSettings()
-    roles: dict[str, Role] = {}  # noqa: RUF012 (msgspec copies it)
+    roles: dict[str, Role] = {}
 
 
 def load_settings(data: Path) -> Settings:

@@ -1,0 +1,59 @@
+"""An open data folder: the lock, the stores, recovery, and the application on top."""
+
+import contextlib
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from litestar import Litestar
+
+from appliance.app.folder import Lock
+from appliance.core.clock import Clock
+from appliance.core.settings import load_settings
+from appliance.dream.dreamer import Dreamer
+from appliance.librarian.library import Library
+from appliance.librarian.shelving import shelve_all
+from appliance.notebook import layout
+from appliance.web.api import create_api
+from appliance.web.door import ON_THE_BOX
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Box:
+    lock: Lock
+    library: Library
+    dreamer: Dreamer
+    api: Litestar
+
+    def catch_up(self) -> None:
+        """Read what changed in the notebook while the box was off. Calls wait until this is done."""
+        try:
+            with self.library.lock:
+                layout.remove_temporaries(self.library.notebook)
+            shelve_all(self.library)
+        finally:
+            self.library.opened.set()
+            self.library.chores.set()
+
+    async def as_owner(self, scope: Any, receive: Any, send: Any) -> None:
+        """The application for those who are on the box and may open its data folder: they need no key."""
+        await self.api(scope | {"state": {ON_THE_BOX: True}}, receive, send)
+
+
+@contextlib.contextmanager
+def open_box(data: Path, holder: str, *, clock: Clock | None = None) -> Iterator[Box]:
+    """Take the folder, creating it if need be, and take back whatever a crash left unfinished."""
+    with contextlib.closing(Lock(data, holder)) as lock:
+        settings = load_settings(data)
+        with contextlib.closing(Library(data, settings, clock or Clock(settings.server.zone))) as library:
+            for step in library.journal.recover():
+                log.warning("%a changed during an unfinished change, and is left as it is.", min(step.paths))
+            with contextlib.closing(Dreamer(library)) as dreamer:
+                try:
+                    yield Box(lock, library, dreamer, create_api(library, dreamer))
+                finally:
+                    library.closing.set()

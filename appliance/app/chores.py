@@ -1,0 +1,122 @@
+"""The server's background work, a thread for each chore."""
+
+import contextlib
+import logging
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from appliance.app import nights
+from appliance.app.box import Box
+from appliance.app.fetching import fetch_missing
+from appliance.core.access import OWNER
+from appliance.core.errors import CommonplaceError
+from appliance.librarian import shelving
+from appliance.librarian.library import Library
+
+if TYPE_CHECKING:
+    from appliance.app.watching import Watcher
+
+log = logging.getLogger(__name__)
+
+LOOK_EVERY = 30.0  # seconds
+FETCH_AGAIN_AFTER = 600.0
+
+
+@contextlib.contextmanager
+def running_chores(box: Box) -> Iterator[None]:
+    library = box.library
+    with contextlib.ExitStack() as stack:
+        watcher = _watcher(library, stack)
+        chores: list[Callable[[], None]] = [lambda: _follow_notebook(box, watcher), lambda: _keep_house(library)]
+        if library.settings.models.fetch:
+            chores.append(lambda: _fetch_models(library))
+        if library.settings.dream.nightly:
+            chores.append(lambda: _dream_nightly(box))
+        for chore in chores:
+            thread = threading.Thread(target=chore)
+            thread.start()
+            stack.callback(thread.join)
+        try:
+            yield
+        finally:
+            library.closing.set()
+            library.chores.set()
+            if watcher:
+                watcher.wake()
+
+
+@contextlib.contextmanager
+def attempting(library: Library, chore: str) -> Iterator[None]:
+    """A chore that fails shows in `status` and is tried again; it never takes the server down."""
+    try:
+        yield
+    except Exception as error:
+        expected = isinstance(error, CommonplaceError)
+        trouble = f"{chore} failed: {error if expected else repr(error)}"
+        if library.troubles.get(chore) != trouble:
+            log.error("%s", trouble, exc_info=not expected)
+        library.troubles[chore] = trouble
+    else:
+        library.troubles.pop(chore, None)
+
+
+def _watcher(library: Library, stack: contextlib.ExitStack) -> "Watcher | None":
+    if sys.platform == "linux":
+        from appliance.app.watching import Watcher
+
+        with attempting(library, "Watching the notebook"):
+            watcher = stack.enter_context(contextlib.closing(Watcher(library.notebook)))
+            watcher.watch()
+            return watcher
+    return None
+
+
+def _follow_notebook(box: Box, watcher: "Watcher | None") -> None:
+    """Without inotify, or after a failure, the whole notebook is looked over now and then."""
+    library, chore = box.library, "Reading the notebook"
+    with attempting(library, chore):
+        box.catch_up()
+    while not library.closing.is_set():
+        with attempting(library, chore):
+            if watcher and chore not in library.troubles:
+                changed = watcher.changes()
+            else:
+                changed = set() if library.closing.wait(LOOK_EVERY) else None
+            if changed is None:
+                shelving.shelve_all(library)
+            elif changed:
+                shelving.shelve_some(library, sorted(changed))
+
+
+def _keep_house(library: Library) -> None:
+    saved = time.monotonic()
+    while not library.closing.is_set():
+        with attempting(library, "Embedding"):
+            while library.opened.is_set() and not library.closing.is_set() and shelving.embed(library, passages=16):
+                pass
+        if time.monotonic() - saved >= LOOK_EVERY:
+            saved = time.monotonic()
+            with attempting(library, "Saving use counts"):
+                library.uses.save()
+        library.chores.wait(LOOK_EVERY)
+        library.chores.clear()
+
+
+def _fetch_models(library: Library) -> None:
+    while not fetch_missing(library) and not library.closing.wait(FETCH_AGAIN_AFTER):
+        pass
+
+
+def _dream_nightly(box: Box) -> None:
+    library = box.library
+    while True:
+        with attempting(library, "The nightly dream"):
+            if (night := nights.due_night(library)) and library.opened.wait(LOOK_EVERY):
+                box.dreamer.start(OWNER)[1].result()
+                if not library.closing.is_set():  # a dream that was cut short is owed at the next start
+                    nights.mark_dreamt(library, night)
+        if library.closing.wait(LOOK_EVERY):
+            return

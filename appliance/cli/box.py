@@ -1,0 +1,133 @@
+"""Commands for the box itself: serve, status, reindex."""
+
+import contextlib
+import logging
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from appliance.app.folder import Taken
+from appliance.cli.common import data_option, examples, json_option, say, show, table
+from appliance.cli.connection import PATIENCE, Connection, connect
+
+if TYPE_CHECKING:
+    from appliance.app.box import Box
+
+
+@click.command(epilog=examples("commonplace serve", "commonplace serve --host 0.0.0.0 --data /srv/commonplace"))
+@click.option("--host", help="The address to listen on; 0.0.0.0 is the whole LAN. By default, loopback.")
+@click.option("--port", type=click.IntRange(0, 65535), help="By default, 7350.")
+@data_option
+def serve(host: str | None, port: int | None, data: Path) -> None:
+    """Run the server until Ctrl-C or SIGTERM. The first start prints an owner key."""
+    from appliance.app.server import Server, listen, url_of
+
+    logging.getLogger("appliance").setLevel(logging.INFO)
+    with contextlib.ExitStack() as stack:
+        box = _open_for_server(data, stack)
+        settings = box.library.settings.server
+        listener = stack.enter_context(listen(host or settings.host, settings.port if port is None else port))
+        url = url_of(listener)
+        box.lock.describe(f"the server at {url}")
+        server = Server(box, listener)
+        server.stop_on_signals()
+        server.serve_until_stopped(lambda: say(_greeting(box, url)))
+
+
+def _open_for_server(data: Path, stack: contextlib.ExitStack) -> "Box":
+    """A command lets go of the folder in a moment, so it is worth waiting for. Another server is not."""
+    from appliance.app.box import open_box
+
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            return stack.enter_context(open_box(data, "a server that is starting"))
+        except Taken as taken:
+            if "server" in taken.holder or time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+
+
+def _greeting(box: "Box", url: str) -> str:
+    from appliance.core.access import OWNER
+    from appliance.librarian.keys import NewKey, add_key
+
+    lines = [f"Commonplace is listening on {url}", f"The notebook is in {box.library.notebook}"]
+    if not any(key.owner for key in box.library.keys.all()):
+        secret = add_key(box.library, OWNER, NewKey(agent=OWNER.agent, owner=True)).key
+        lines += [
+            f"\nYour owner key, shown this once:\n\n  {secret}\n\nWrite a first note:\n",
+            f"  curl {url}/m/demo -H 'Authorization: Bearer {secret}' -H 'Content-Type: application/json'"
+            """ -d '{"body": "The wiki is backed up at 02:45."}'""",
+            "\nThen give each agent its own key: commonplace key add NAME\n",
+        ]
+    return "\n".join(lines)
+
+
+@click.command(epilog=examples("commonplace status", "commonplace status --json"))
+@data_option
+@json_option
+def status(data: Path, as_json: bool) -> None:
+    """Show what the memory holds, and whatever needs attention."""
+
+    def render(status: dict[str, Any]) -> str:
+        last = status["last_dream"]
+        rows = [
+            ["Status", f"{status['status']}; the server is {'running' if status['running'] else 'not running'}"],
+            ["Data", status["data"]],
+            ["Notes", ", ".join(f"{count} {state}" for state, count in status["notes"].items())],
+            ["Projects", ", ".join(f"{one['name']} ({one['notes']})" for one in status["projects"]) or "none"],
+            ["Pending", f"{status['pending']} without vectors"],
+            ["Reviews", f"{status['reviews']} open"],
+            ["Last dream", f"{last['id']}: {last['summary']}" if last else "none yet"],
+            *(
+                [one["role"].title(), one["model"] + " (unavailable)" * bool(one["trouble"])]
+                for one in status["models"]
+            ),
+            *(["Trouble", trouble] for trouble in status["troubles"]),
+            *(["Warning", f"{file['path']}: {file['warning']}"] for file in status["warnings"]),
+        ]
+        return table(rows)
+
+    with connect(data, create=True) as box:
+        latest = box.call("GET", "/dreams", limit=1)["results"]
+        last_dream = {name: latest[0][name] for name in ("id", "accepted", "summary")} if latest else None
+        show(box.call("GET", "/status") | {"running": box.box is None, "last_dream": last_dream}, as_json, render)
+
+
+@click.command(epilog=examples("commonplace reindex"))
+@data_option
+@json_option
+def reindex(data: Path, as_json: bool) -> None:
+    """Rebuild the search index from the markdown, and wait until it is whole."""
+
+    def render(status: dict[str, Any]) -> str:
+        warnings = [f"{file['path']}: {file['warning']}" for file in status["warnings"]]
+        return "\n".join([f"Notes indexed: {sum(status['notes'].values())}.", *status["troubles"], *warnings])
+
+    with connect(data) as box:
+        box.call("POST", "/reindex")
+        wait_for_vectors(box)
+        show(box.call("GET", "/status"), as_json, render)
+
+
+def wait_for_vectors(box: Connection) -> None:
+    """Until every note has its vectors, or it is clear that they will not come."""
+    if any(model["role"] == "embedder" and model["trouble"] for model in box.call("GET", "/status")["models"]):
+        return
+    told = moved = time.monotonic()
+    least = float("inf")
+    while (pending := box.call("GET", "/health")["pending"]) and time.monotonic() - moved < PATIENCE:
+        if pending < least:
+            least, moved = pending, time.monotonic()
+        if time.monotonic() - told > 5:
+            told = time.monotonic()
+            say(f"Embedding: {pending} notes to go.", err=True)
+        if box.box:
+            from appliance.librarian.shelving import embed
+
+            embed(box.box.library, passages=64)
+        else:
+            time.sleep(0.2)

@@ -1,0 +1,40 @@
+"""The `commonplace` command."""
+
+import logging
+import sys
+
+import click
+
+from appliance import __version__
+from appliance.cli import agents, box, dreams, exchange, keys, models, notes
+from appliance.cli.common import examples, say
+from appliance.core.errors import CommonplaceError
+
+
+@click.group(
+    commands=[
+        *(box.serve, box.status, box.reindex, keys.key, models.models),
+        *(notes.write, notes.search, notes.read, notes.restore, dreams.dream),
+        *agents.COMMANDS,
+        *exchange.COMMANDS,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog=examples(
+        "commonplace serve",
+        "commonplace key add scout",
+        'commonplace write --project ops "The wiki is backed up at 02:45."',
+        "commonplace search wiki backup",
+    ),
+)
+@click.version_option(__version__, prog_name="commonplace")
+def commonplace() -> None:
+    """One shared memory for a team of AI agents. Every command works whether or not the server runs."""
+
+
+def main() -> None:
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S", level=logging.WARNING)
+    try:
+        commonplace(prog_name="commonplace")
+    except CommonplaceError as error:
+        say(f"Error: {error.detail}", err=True)
+        sys.exit(1)

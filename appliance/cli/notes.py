@@ -1,0 +1,127 @@
+"""Commands for notes: write, search, read, restore."""
+
+import sys
+import textwrap
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from appliance.cli.common import data_option, examples, json_option, say, show
+from appliance.cli.connection import connect, segment
+from appliance.core.errors import Invalid
+from appliance.core.note import Kind
+from appliance.core.text_files import decode
+
+kind_option = click.option("--kind", type=click.Choice(get_args(Kind)), help="The kind of note.")
+
+
+def body_from(argument: str | None) -> str:
+    """The argument, or what is piped in."""
+    if argument not in (None, "-"):
+        return str(argument)
+    if argument is None and sys.stdin.isatty():
+        raise Invalid("There is no text. Give it as an argument, or pipe it in.")
+    text, warning = decode(sys.stdin.buffer.read())
+    if warning:
+        say(f"Standard input: {warning}", err=True)
+    return text.replace("\r\n", "\n").rstrip("\n")
+
+
+def byline(note: dict[str, Any]) -> str:
+    flags = [note["status"]] * (note["status"] != "active") + ["needs review"] * note["needs_review"]
+    parts = [note["id"], note["project"], note["kind"], note["agent"], note["created"][:10], *flags]
+    return " · ".join(filter(None, parts + [f"#{tag}" for tag in note["tags"]]))
+
+
+def as_text(note: dict[str, Any]) -> str:
+    lines = [note["title"], byline(note), note["path"], note["reason"]]
+    lines.append(note["superseded_by"] and f"Note {note['superseded_by']} now stands for it.")
+    return "\n".join(filter(None, lines)) + f"\n\n{note['body']}"
+
+
+@click.command(
+    epilog=examples(
+        'commonplace write --project ops "The wiki is backed up at 02:45."',
+        'commonplace write --project ops --name backup-status "Last run: fine."',
+        'commonplace write --project ops --kind decision --title "Hosting" < decision.md',
+    )
+)
+@click.argument("text", required=False)
+@click.option("--project", "-p", default="global", show_default=True, help="The project; also global or private.")
+@click.option("--task", help="Write to this task's working memory.")
+@click.option("--title", help="By default it is taken from the text.")
+@kind_option
+@click.option("--tag", "tags", multiple=True, help="A tag; may be repeated.")
+@click.option("--trigger", "triggers", multiple=True, help="A word that brings the note up; may be repeated.")
+@click.option("--name", help="A stable name for a changing fact; each write supersedes the last.")
+@click.option("--supersedes", multiple=True, metavar="ID", help="A note that this one replaces; may be repeated.")
+@click.option("--expires", metavar="TIME", help="When it stops being true: a date, or RFC 3339.")
+@data_option
+@json_option
+def write(text: str | None, project: str, data: Path, as_json: bool, **fields: Any) -> None:
+    """Write a note, as the owner. Without TEXT, it is read from standard input."""
+    path, body = f"/m/{segment(project)}", body_from(text)
+    with connect(data, create=True) as box:
+        note = box.call("POST", path, json={"body": body, **fields})
+    show(note, as_json, lambda note: f"{note['id']}  {note['path']}\n{note['notice'] or ''}".rstrip())
+
+
+@click.command(
+    epilog=examples(
+        "commonplace search when is the wiki backed up",
+        "commonplace search invoice --project books --agent bookkeeper --since 2026-03-01",
+    )
+)
+@click.argument("query", nargs=-1, required=True)
+@click.option("--project", "-p", help="Only this project.")
+@kind_option
+@click.option("--agent", help="Only notes by this agent.")
+@click.option("--tag", multiple=True, help="Only notes with this tag; may be repeated.")
+@click.option("--since", metavar="TIME", help="Only notes created from this date or time on.")
+@click.option("--until", metavar="TIME", help="Only notes created up to this date or time.")
+@click.option("--status", type=click.Choice(["active", "archived", "superseded", "all"]), help="By default, active.")
+@click.option("--limit", "-n", type=click.IntRange(1, 1000), default=10, show_default=True, help="The most to show.")
+@click.option("--deep", is_flag=True, help="Rerank the best results with a second model.")
+@data_option
+@json_option
+def search(query: tuple[str, ...], data: Path, as_json: bool, **filters: Any) -> None:
+    """Find notes by keyword and by meaning, best first."""
+
+    def render(found: dict[str, Any]) -> str:
+        hits = [
+            f"{note['title']}\n  {byline(note)}\n  {textwrap.shorten(note['passage'], 10_000)[:240]}"
+            for note in found["results"]
+        ]
+        return "\n\n".join([*(hits or ["Nothing found."]), *filter(None, [found.get("notice")])])
+
+    with connect(data) as box:
+        show(box.call("GET", "/search", q=" ".join(query), **filters), as_json, render)
+
+
+@click.command(epilog=examples("commonplace read k3v9x2m7q1ab", "commonplace read k3v9x2m7q1ab --earlier"))
+@click.argument("note")
+@click.option("--earlier", is_flag=True, help="Show what it said before each edit.")
+@data_option
+@json_option
+def read(note: str, earlier: bool, data: Path, as_json: bool) -> None:
+    """Show the note with this id, archived or not."""
+
+    def versions(reply: dict[str, Any]) -> str:
+        texts = [f"{old['title']}\n{old['agent']} · {old['written']}\n\n{old['body']}" for old in reply["results"]]
+        return "\n\n---\n\n".join(texts) or "It has never been edited."
+
+    with connect(data) as box:
+        reply = box.call("GET", f"/notes/{segment(note)}{'/versions' if earlier else ''}")
+    show(reply, as_json, versions if earlier else as_text)
+
+
+@click.command(epilog=examples("commonplace restore k3v9x2m7q1ab"))
+@click.argument("note")
+@data_option
+@json_option
+def restore(note: str, data: Path, as_json: bool) -> None:
+    """Bring the note with this id back from the archive. No dream archives it again."""
+    with connect(data) as box:
+        restored = box.call("POST", f"/notes/{segment(note)}/restore")
+    show(restored, as_json, lambda note: f"Restored {note['id']} to {note['path']}")

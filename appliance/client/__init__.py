@@ -1,0 +1,1 @@
+"""The client for agents' machines. Standard library only."""

@@ -1,0 +1,109 @@
+"""Starting dreams, one at a time, reading their reports, and undoing them."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from msgspec import Struct
+
+from appliance.core.access import Caller
+from appliance.core.errors import Conflict
+from appliance.dream import report as reports
+from appliance.dream.report import Report
+from appliance.index import lookup
+from appliance.librarian import changes
+from appliance.librarian.library import Library
+from appliance.notebook.decisions import Decision
+from appliance.notebook.journal import Step
+
+log = logging.getLogger(__name__)
+
+
+class ReportPage(Struct, frozen=True):
+    results: list[Report]
+    next: str | None
+
+
+class Dreamer:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._lock = threading.Lock()
+        self._thread = ThreadPoolExecutor(1, "dream")
+        self._unsaved: dict[str, Report] = {}
+
+    def start(self, caller: Caller, *, dry_run: bool = False) -> tuple[Report, "Future[Report]"]:
+        """Begin a dream, after the one under way if there is one. The report fills in as it goes."""
+        caller.require_owner("start a dream")
+        with self._lock:
+            if sum(report.state == "running" for report in self._unsaved.values()) > 1:
+                raise Conflict("One dream is under way and another waits for it. Ask again when they have finished.")
+            report = Report(id=self._new_id(), started=self._library.clock.local(), dry_run=dry_run)
+            self._unsaved = {other.id: other for other in self._unsaved.values() if other.state == "running"}
+            self._unsaved[report.id] = report
+            return report, self._thread.submit(self._dream, report)
+
+    def report(self, caller: Caller, dream_id: str) -> Report:
+        caller.require_owner("read a dream's report")
+        return self._unsaved.get(dream_id) or reports.load(self._library, dream_id)
+
+    def reports(self, caller: Caller, *, limit: int, cursor: str | None = None) -> ReportPage:
+        """The latest first."""
+        caller.require_owner("list the dreams")
+        real = [report.id for report in list(self._unsaved.values()) if not report.dry_run]
+        ids = sorted({*real, *reports.saved_ids(self._library)}, reverse=True)
+        ids = [dream_id for dream_id in ids if cursor is None or dream_id < cursor]
+        page = [self.report(caller, dream_id) for dream_id in ids[:limit]]
+        return ReportPage(page, ids[limit - 1] if len(ids) > limit else None)
+
+    def undo(self, caller: Caller, dream_id: str) -> changes.Undone:
+        """Put back every note that the dream moved or changed. No later dream archives them again."""
+        caller.require_owner("undo a dream")
+        library, report = self._library, self.report(caller, dream_id)
+        if report.state == "running":
+            raise Conflict(f"Dream {dream_id} is still under way. Undo it when it has finished.")
+        library.wait_until_open()
+
+        def keep(steps: Sequence[Step]) -> None:
+            notes = (lookup.get(library.index, step.subject) for step in steps)
+            kept = [Decision.about("keep", note) for note in notes if note and note.status != "active"]
+            library.decisions.record(kept, library.clock.local(), f"Restored by undoing dream {dream_id}")
+
+        undone = changes.undo(library, f"dream/{dream_id}", before_each=keep)
+        if report.state == "undone" and not undone.restored:
+            raise Conflict(f"Dream {dream_id} has been undone already, and nothing more of it can be taken back.")
+        if undone.restored:
+            report.state = "undone"
+            reports.save(library, report)
+        return undone
+
+    def close(self) -> None:
+        """Set the library's `closing` first, so that a dream under way stops."""
+        self._thread.shutdown(cancel_futures=True)
+
+    def _dream(self, report: Report) -> Report:
+        from appliance.dream.night import dream  # the passes take memory that the day has no use for
+
+        library = self._library
+        try:
+            dream(library, report)
+        except Exception as error:  # the change has been taken back; the owner must hear of it in the report
+            log.exception("Dream %s failed.", report.id)
+            report.accepted, report.summary = False, f"The dream failed ({error!r}). The server's log has the details."
+            report.troubles.append(report.summary)
+        report.state = "finished"
+        if not report.dry_run:
+            library.troubles.pop("dream", None)
+            if report.troubles or not report.accepted:
+                library.troubles["dream"] = f"Dream {report.id}: {report.summary}"
+            reports.save(library, report)
+            log.info("Dream %s: %s", report.id, report.summary)
+            with self._lock:
+                self._unsaved.pop(report.id, None)
+        return report
+
+    def _new_id(self) -> str:
+        """The local date and a number, so that ids sort by time."""
+        day = f"{self._library.clock.local():%Y-%m-%d}"
+        taken = [known for known in (*reports.saved_ids(self._library), *self._unsaved) if known.startswith(day)]
+        return f"{day}-{max((int(known.rpartition('-')[2]) for known in taken), default=0) + 1:03}"

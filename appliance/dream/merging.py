@@ -1,0 +1,53 @@
+"""Carrying out merges: the copies go to the archive, and the survivor inherits from them."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from appliance.core.errors import Conflict
+from appliance.core.files import digest
+from appliance.core.note import Kind, Note
+from appliance.dream.plan import Merge
+from appliance.index import lookup
+from appliance.librarian import changes
+from appliance.librarian.library import Library
+from appliance.notebook.journal import Group
+
+DURABILITY: tuple[Kind, ...] = ("task", "fact", "preference", "decision")
+
+
+def heir(survivor: Note, copies: Sequence[Note]) -> Note:
+    """The survivor with what the copies had and it lacks. Its title and body stay."""
+    notes = [survivor, *copies]
+    ids = {note.id for note in notes}
+    expiries = [note.expires for note in notes]
+    authors = (agent for note in notes for agent in (note.agent, *note.also_by) if agent != survivor.agent)
+    return replace(
+        survivor,
+        also_by=tuple(dict.fromkeys(authors)),
+        tags=tuple(dict.fromkeys(tag for note in notes for tag in note.tags)),
+        triggers=tuple(dict.fromkeys(word for note in notes for word in note.triggers)),
+        cites=tuple(dict.fromkeys(cited for note in notes for cited in note.cites if cited not in ids)),
+        endorsed=any(note.endorsed for note in notes),
+        expires=None if None in expiries else max(filter(None, expiries)),
+        kind=max((note.kind for note in notes), key=DURABILITY.index),
+    )
+
+
+def merge_group(library: Library, merges: Sequence[Merge], dream_id: str) -> Group | None:
+    """The steps for merges into one survivor. None if any of the notes has changed since the dream saw it."""
+    survivor = lookup.get(library.index, merges[0].survivor.id)  # with what it inherited in an earlier batch
+    seen = merges[0].survivor
+    if not survivor or (survivor.status, survivor.place, survivor.text_hash) != ("active", seen.place, seen.text_hash):
+        return None
+    enriched = heir(survivor, [merge.copy for merge in merges])
+    try:
+        steps = [
+            changes.archiving(library, merge.copy, reason=f"Dream {dream_id}: {merge.reason}", successor=survivor.id)
+            for merge in merges
+        ]
+        if enriched != survivor:
+            return Group([*steps, changes.revising(library, survivor, enriched)])
+        return Group(steps, relies_on={survivor.path: digest(changes.file_of(library, survivor).data)})
+    except Conflict:
+        return None

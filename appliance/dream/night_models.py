@@ -1,0 +1,83 @@
+"""The judge, the grader and the neighbour graph, at arm's length in the child process."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from appliance.core.errors import ModelUnavailable
+from appliance.inference import cache
+from appliance.inference.catalogue import Role
+from appliance.inference.child import Child
+from appliance.inference.scores import Entailment
+from appliance.librarian.library import Library
+from appliance.nervous.examined import verdict
+
+NEIGHBOURS = 8
+
+
+class NightModels:
+    """Verdicts are cached by text and model. Once a model has failed it is not asked again that night."""
+
+    def __init__(self, library: Library, seconds: float) -> None:
+        self._library = library
+        self._child = Child(library.closing)
+        self._loaded = ""
+        self._failed: dict[str, ModelUnavailable] = {}
+        self.deadline = time.monotonic() + seconds
+
+    def neighbours(self, ids: Sequence[str]) -> dict[str, list[tuple[str, float]]]:
+        return self._call("graph", _neighbours, self._library.index.folder, ids)  # type: ignore[no-any-return]
+
+    def judge(self, premise: str, hypothesis: str) -> Entailment | None:
+        scores = self._ask("judge", "score", premise, hypothesis)
+        return Entailment(*scores) if scores else None
+
+    def choose(self, prompt: str, options: Sequence[str]) -> list[float] | None:
+        return self._ask("grader", "choose", prompt, list(options))  # type: ignore[no-any-return]
+
+    def reads(self, text: str) -> bool:
+        return bool(self._ask("grader", "reads", text))
+
+    def close(self) -> None:
+        self._child.close()
+
+    def _ask(self, role: Role, method: str, *arguments: object) -> Any:
+        path, threads = self._library.models.path(role), self._library.settings.dream.threads
+        return verdict(
+            self._library.nervous,
+            [cache.fingerprint(path), method, *arguments],
+            lambda: self._call(role, _ask_model, role, path, threads, method, arguments),
+        )
+
+    def _call(self, what: str, function: Any, *arguments: object) -> Any:
+        if what in self._failed:
+            raise self._failed[what]
+        if what != self._loaded:  # one big thing is in memory at a time, and only an exit gives all of it back
+            self._child.close()
+            self._loaded = what
+        try:
+            return self._child.call(function, *arguments, deadline=self.deadline)
+        except ModelUnavailable as error:
+            self._failed[what] = ModelUnavailable(f"The {what} failed. {error.detail}")
+            raise self._failed[what] from None
+
+
+# The rest runs in the child.
+
+_models: dict[Role, object] = {}
+
+
+def _neighbours(folder: Path, ids: Sequence[str]) -> dict[str, list[tuple[str, float]]]:
+    from appliance.index.neighbours import neighbours
+
+    return neighbours(folder, ids, count=NEIGHBOURS)
+
+
+def _ask_model(role: Role, path: Path, threads: int, method: str, arguments: Sequence[object]) -> object:
+    if role not in _models:
+        from appliance.inference.grader import Grader
+        from appliance.inference.judge import Judge
+
+        _models[role] = (Judge if role == "judge" else Grader)(path, threads=threads)
+    return getattr(_models[role], method)(*arguments)

@@ -1,0 +1,140 @@
+"""A dream's report: JSON in the journal for programs, and markdown in the notebook for people."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from appliance.core import files
+from appliance.core.errors import NotFound
+from appliance.core.note import Note
+from appliance.dream.rubric import Mark
+from appliance.librarian.library import Library
+from appliance.librarian.views import inline, write_view
+
+
+class Named(Struct, frozen=True):
+    id: str
+    title: str
+    agent: str
+
+    @staticmethod
+    def of(note: Note) -> "Named":
+        return Named(note.id, note.title, note.agent)
+
+
+class MergeLine(Struct, frozen=True):
+    copy: Named
+    survivor: Named
+    reason: str
+    grader: str
+    score: float | None
+
+
+class ReviewLine(Struct, frozen=True):
+    kind: str
+    notes: list[Named]
+    reason: str
+
+
+class PassLine(Struct, frozen=True):
+    name: str
+    examined: int
+    proposed: int
+
+
+class Report(Struct, kw_only=True):
+    id: str
+    state: Literal["running", "finished", "undone"] = "running"
+    accepted: bool = False
+    dry_run: bool = False
+    summary: str = "The dream is under way."
+    started: datetime
+    seconds: float = 0
+    grade: float | None = None
+    rubric: list[Mark] = []
+    passes: list[PassLine] = []
+    merges: list[MergeLine] = []  # carried out; in a dry run, those that would be
+    reviews: list[ReviewLine] = []
+    dropped: list[MergeLine] = []  # a note changed while the dream ran
+    unreadable: int = 0  # notes that the models cannot read
+    waiting: int = 0  # notes left for the next dream
+    troubles: list[str] = []
+    path: str | None = None  # of the markdown, relative to notebook/
+
+
+def save(library: Library, report: Report) -> None:
+    report.path = f"dreams/{report.id}.md"
+    files.write(_folder(library) / f"{report.id}.json", msgspec.json.encode(report))
+    write_view(library, report.path, as_markdown(report))
+
+
+def load(library: Library, dream_id: str) -> Report:
+    stored = files.read(_folder(library) / f"{dream_id}.json") if re.fullmatch(r"[\w-]{1,64}", dream_id) else None
+    if stored is None:
+        raise NotFound(f"There is no dream {dream_id[:70]!r}. `commonplace dream list` or GET /dreams shows them.")
+    return msgspec.json.decode(stored, type=Report)
+
+
+def saved_ids(library: Library) -> list[str]:
+    """The latest first."""
+    return sorted((path.stem for path in _folder(library).glob("*.json")), reverse=True)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def summary_of(report: Report) -> str:
+    if failed := [mark.detail for mark in report.rubric if not mark.passed]:
+        parts = ["Rejected, so no note was changed.", *failed]
+    elif report.merges:
+        parts = [f"{'Would merge' if report.dry_run else 'Merged'} {counted(len(report.merges), 'duplicate')}."]
+    else:
+        parts = ["Stopped, and no note was changed." if not report.accepted else "No note was changed."]
+    if report.reviews:
+        parts.append(f"{counted(len(report.reviews), 'question')} for the owner.")
+    if report.waiting:
+        parts.append(f"{counted(report.waiting, 'note')} left for the next dream.")
+    return " ".join([*parts, *report.troubles])
+
+
+def as_markdown(report: Report) -> str:
+    def named(note: Named) -> str:
+        return f"“{inline(note.title)}” (`{note.id}`, {inline(note.agent)})"
+
+    def merged(line: MergeLine) -> str:
+        score = "" if line.score is None else f" ({line.score:.2f})"
+        return f"{named(line.copy)} → {named(line.survivor)}\n  {inline(line.reason)} {inline(line.grader)}{score}"
+
+    def passed(line: PassLine) -> str:
+        outcome = f"proposed {counted(line.proposed, 'change')}" if line.proposed else "did nothing"
+        return f"{line.name}: examined {counted(line.examined, 'note')} and {outcome}."
+
+    unreadable = f"{counted(report.unreadable, 'note')} that the models cannot read; only identical text was merged."
+    sections = {
+        "Would merge" if report.dry_run else "Merged": [merged(line) for line in report.merges],
+        "For the owner to review": [
+            f"{line.kind}: {' and '.join(map(named, line.notes))}\n  {inline(line.reason)}" for line in report.reviews
+        ],
+        "Dropped, because a note changed meanwhile": [merged(line) for line in report.dropped],
+        "Passes": [passed(line) for line in report.passes] + [unreadable] * bool(report.unreadable),
+        "Grade": [f"{mark.name}: {'pass' if mark.passed else 'FAIL'}. {mark.detail}" for mark in report.rubric],
+    }
+    lines = [f"# Dream {report.id}", "", inline(report.summary), ""]
+    lines.append(f"It began at {report.started:%H:%M on %d %B %Y} and took {report.seconds:.0f} s.")
+    if report.state == "undone":
+        lines.append("It has since been undone.")
+    elif report.merges and not report.dry_run:
+        lines.append(f"To take it back: `commonplace dream undo {report.id}`. For one note: `commonplace restore ID`.")
+    for heading, items in sections.items():
+        if items:
+            lines += ["", f"## {heading}", "", *(f"- {item}" for item in items)]
+    return "\n".join(lines) + "\n"
+
+
+def _folder(library: Library) -> Path:
+    return library.journal.folder / "reports"

@@ -1,0 +1,85 @@
+"""The memory as the passes see it."""
+
+import time
+from collections.abc import Sequence
+
+from appliance.core.errors import ModelUnavailable
+from appliance.core.note import Note
+from appliance.dream.night_models import NightModels
+from appliance.index import lookup
+from appliance.inference.scores import Entailment
+from appliance.librarian.library import Library
+from appliance.nervous.examined import examined
+from appliance.notebook.decisions import Decision
+
+MOST_FRESH = 20_000  # a night's share of a backlog, which bounds the dream's memory
+_NEIGHBOURS_AT_ONCE = 5_000
+
+
+class View:
+    """A `plan.Memory`. Each note is read once, so a pass sees it the same way all night while agents write on."""
+
+    def __init__(self, library: Library, models: NightModels, pass_name: str, until: float) -> None:
+        self._library = library
+        self._models = models
+        self._until = until
+        self._notes: dict[str, Note | None] = {}
+        self._near: dict[str, list[tuple[str, float]] | None] = {}
+        self.trouble: str | None = None
+        seen = examined(library.nervous, pass_name)
+        waiting = [note_id for note_id, text_hash in lookup.mergeable(library.index) if seen.get(note_id) != text_hash]
+        self.fresh: Sequence[Note] = self._eligible(waiting, most=MOST_FRESH)
+
+    def neighbours(self, note: Note) -> list[tuple[Note, float]]:
+        if note.id not in self._near:
+            others = [other.id for other in self.fresh if other.id not in self._near]
+            self._find_neighbours([note.id, *others[:_NEIGHBOURS_AT_ONCE]])
+        near = self._near[note.id] or []
+        return [(other, cosine) for other_id, cosine in near for other in self._eligible([other_id])]
+
+    def was_placed(self, note: Note) -> bool:
+        """False for a note whose neighbours were wanted and could not be found, as it has no vectors yet."""
+        return self._near.get(note.id, []) is not None
+
+    def twins(self, note: Note) -> list[Note]:
+        return self._eligible([twin.id for twin in lookup.twins(self._library.index, note)])
+
+    def stood_for(self, note: Note) -> list[Note]:
+        found: dict[str, Note] = {}
+        ahead = [note]
+        while ahead:
+            for earlier in lookup.predecessors(self._library.index, ahead.pop().id):
+                if earlier.status == "archived" and earlier.id not in found:
+                    found[earlier.id] = earlier
+                    ahead.append(earlier)
+        return list(found.values())
+
+    def judge(self, premise: str, hypothesis: str) -> Entailment | None:
+        return self._models.judge(premise, hypothesis)
+
+    def out_of_time(self) -> bool:
+        return time.monotonic() > self._until or self._library.closing.is_set()
+
+    def _find_neighbours(self, ids: list[str]) -> None:
+        found = {}
+        try:
+            self._library.models.path("embedder")
+            found = self._models.neighbours(ids)
+        except ModelUnavailable as error:
+            self.trouble = error.detail
+        self._near |= {note_id: found.get(note_id) for note_id in ids}
+
+    def _eligible(self, ids: Sequence[str], *, most: int | None = None) -> list[Note]:
+        notes: list[Note] = []
+        for note_id in ids:
+            if len(notes) == most:
+                break
+            if note_id not in self._notes:
+                self._notes[note_id] = lookup.get(self._library.index, note_id)
+            note = self._notes[note_id]
+            if note and note.status == "active" and not note.name and not self._is_kept(note):
+                notes.append(note)
+        return notes
+
+    def _is_kept(self, note: Note) -> bool:
+        return Decision.about("keep", note) in self._library.decisions

@@ -1,0 +1,156 @@
+"""Changes to several notes, through the journal: making them, and undoing them."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from appliance.core import files
+from appliance.core.errors import Conflict, StorageFailed
+from appliance.core.names import new_id
+from appliance.core.note import Note
+from appliance.index import lookup
+from appliance.librarian.library import Library
+from appliance.librarian.shelving import shelve
+from appliance.notebook import layout, note_file
+from appliance.notebook.journal import Group, Step, Version
+
+log = logging.getLogger(__name__)
+
+
+class Change:
+    """An open change. Get one from `changing`."""
+
+    def __init__(self, library: Library, name: str) -> None:
+        self._library = library
+        self._name = name
+        self._paths: set[str] = set()
+
+    def apply(self, groups: Sequence[Group]) -> list[Group]:
+        """Apply a batch, in which no two groups touch one file. Returns the groups whose files had changed."""
+        paths = {path for group in groups for step in group.steps for path in step.paths if layout.is_memory(path)}
+        with self._library.lock:
+            self._paths |= paths
+            dropped = self._library.journal.apply(self._name, groups)
+            shelve(self._library, paths)
+        return dropped
+
+    def take_back(self) -> None:
+        with self._library.lock:
+            self._library.journal.roll_back(self._name)
+            shelve(self._library, self._paths)
+
+
+@contextlib.contextmanager
+def changing(library: Library, name: str) -> Iterator[Change]:
+    """A change named `kind/id`: committed when the block ends, taken back if it raises."""
+    change = Change(library, name)
+    try:
+        yield change
+        library.journal.commit(name)
+    except BaseException:
+        try:
+            change.take_back()
+        except StorageFailed as error:
+            log.error("%s is unfinished, and will be taken back at the next start. %s", name, error.detail)
+        raise
+
+
+def apply_whole(library: Library, name: str, steps: Sequence[Step]) -> None:
+    """Make a small change, or refuse it."""
+    with library.lock, changing(library, name) as change:
+        if change.apply([Group(steps)]):
+            raise Conflict("A file changed on disk at this very moment, so nothing was done. Try again.")
+
+
+def as_on_disk(library: Library, note: Note) -> Note | None:
+    """The note as its file now has it, which a hand edit may have changed ahead of the index."""
+    shelve(library, [note.path])
+    return lookup.get(library.index, note.id)
+
+
+def file_of(library: Library, note: Note) -> Version:
+    """The bytes that this very note was read from. Hold the lock until they have been used."""
+    if note.form != "note":
+        raise Conflict(f"{note.path} is not a note that the box may change. Edit the file, or write a new note.")
+    data = files.read(library.notebook / note.path)
+    if data is None or as_on_disk(library, note) != note:
+        raise Conflict(f"{note.path} has just been changed. Read note {note.id} again, then try again.")
+    return Version(note.path, data)
+
+
+def creating(note: Note) -> Step:
+    return Step(note.id, None, Version(note.path, note_file.render(note)))
+
+
+def revising(library: Library, old: Note, new: Note) -> Step:
+    """The step that gives a note other metadata, or another path."""
+    before = file_of(library, old)
+    return Step(old.id, before, Version(new.path, note_file.rewrite(before.data, old, new)))
+
+
+def archiving(
+    library: Library,
+    note: Note,
+    *,
+    reason: str,
+    successor: str | None = None,
+    status: Literal["archived", "superseded"] = "archived",
+) -> Step:
+    path = layout.free_path(library.notebook, layout.archived(note.path), note.id)
+    return revising(library, note, replace(note, path=path, status=status, superseded_by=successor, reason=reason))
+
+
+def restoring(library: Library, note: Note) -> Step:
+    path = layout.free_path(library.notebook, layout.unarchived(note.path), note.id)
+    return revising(library, note, replace(note, path=path, status="active", superseded_by=None, reason=None))
+
+
+class Left(Struct, frozen=True):
+    """Something that an undo could not take back."""
+
+    id: str
+    path: str
+    reason: str
+
+
+class Undone(Struct, frozen=True):
+    restored: list[str]  # ids
+    left: list[Left]
+
+
+def undo(library: Library, name: str, *, before_each: Callable[[Sequence[Step]], None] = lambda _: None) -> Undone:
+    """Take back a committed change, note by note, leaving each file that has changed since.
+
+    `before_each` sees every batch of steps just before it is taken back.
+    """
+    undone = Undone([], [])
+    with changing(library, f"undo/{new_id()}") as change:
+        for batch in _batches(library.journal.steps(name)):
+            with library.lock:
+                due = [step for step in batch if not library.journal.is_at(step)]
+                possible = [step for step in due if library.journal.is_at(step.reversed())]
+                before_each(possible)
+                dropped = change.apply([Group([step.reversed()]) for step in possible])
+            restored = {step.subject for step in possible} - {group.steps[0].subject for group in dropped}
+            undone.restored.extend(sorted(restored))
+            undone.left.extend(
+                Left(step.subject, min(step.paths), "It has been changed, moved or removed since, and stays as it is.")
+                for step in due
+                if step.subject not in restored
+            )
+    return undone
+
+
+def _batches(steps: Iterator[Step], size: int = 50) -> Iterator[list[Step]]:
+    """Short runs of steps, so that writes go on between them. No run touches a file twice."""
+    batch: list[Step] = []
+    for step in steps:
+        if len(batch) == size or any(step.paths & earlier.paths for earlier in batch):
+            yield batch
+            batch = []
+        batch.append(step)
+    yield batch

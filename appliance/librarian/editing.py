@@ -1,0 +1,110 @@
+"""Changing a note that exists: editing, archiving and restoring."""
+
+from typing import Any
+
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
+
+from appliance.core import files
+from appliance.core.access import Caller
+from appliance.core.errors import Conflict, Invalid, Stale, VersionRequired
+from appliance.core.names import new_id
+from appliance.core.note import Kind, Note
+from appliance.librarian import changes
+from appliance.librarian.fields import Body, Time, checked_body, checked_labels, checked_line
+from appliance.librarian.library import Library
+from appliance.librarian.reading import find_note
+from appliance.librarian.served import ServedNote, etag, serve
+from appliance.librarian.shelving import embed, shelve
+from appliance.librarian.writing import PASSAGES_BEFORE_REPLY, require_active
+from appliance.notebook import earlier, note_file
+from appliance.notebook.decisions import Decision
+
+
+class Edit(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The fields to change. A null title is derived from the body again; a null expiry is none."""
+
+    body: Body | UnsetType = UNSET
+    title: str | UnsetType | None = UNSET
+    kind: Kind | UnsetType = UNSET
+    tags: tuple[str, ...] | UnsetType = UNSET
+    triggers: tuple[str, ...] | UnsetType = UNSET
+    expires: Time | UnsetType | None = UNSET
+    endorsed: bool | UnsetType = UNSET
+
+
+def edit_note(library: Library, caller: Caller, note_id: str, edit: Edit, *, if_match: str | None) -> ServedNote:
+    """Change a note in place, keeping its earlier text."""
+    with library.lock:
+        old = _current(library, caller, note_id)
+        caller.require_write(old.place, old.kind)
+        new = replace(old, **_changed_fields(library, caller, edit))
+        caller.require_write(new.place, new.kind)
+        if not if_match:
+            raise VersionRequired("An edit needs the note's `etag` in an If-Match header. Read the note to get it.")
+        if if_match.strip().removeprefix("W/").strip('"') not in ("*", etag(old).strip('"')):
+            raise Stale(f"Note {old.id} has changed since you read it. Read it again, and edit that version.")
+        require_active(library, old, "edit")
+        if new != old:
+            if new.text_hash != old.text_hash:  # the owner endorsed the text that they saw, not this one
+                endorsed = new.endorsed and caller.owner
+                new = replace(new, edited=library.clock.now(), edited_by=caller.agent, endorsed=endorsed)
+            before = changes.file_of(library, old).data
+            earlier.keep(library.journal.folder, old.id, before)
+            files.write(library.notebook / old.path, note_file.rewrite(before, old, new), replacing=before)
+            shelve(library, [old.path])
+    embed(library, ids=[old.id], passages=PASSAGES_BEFORE_REPLY)
+    library.chores.set()
+    return serve(library, find_note(library, caller, note_id))
+
+
+def archive_note(library: Library, caller: Caller, note_id: str) -> ServedNote:
+    """Set a note aside with no successor."""
+    with library.lock:
+        note = _current(library, caller, note_id)
+        caller.require_write(note.place, note.kind)
+        if note.status != "active":
+            raise Conflict(f"Note {note.id} is {note.status} already, so there is nothing to do.")
+        step = changes.archiving(library, note, reason=f"Archived by {caller.agent}.")
+        changes.apply_whole(library, f"archive/{new_id()}", [step])
+    return serve(library, find_note(library, caller, note_id))
+
+
+def restore_note(library: Library, caller: Caller, note_id: str) -> ServedNote:
+    """Bring a note back from the archive. No dream archives it again while its text stays the same."""
+    caller.require_owner("restore a note")
+    with library.lock:
+        note = _current(library, caller, note_id)
+        if note.status == "active":
+            raise Conflict(f"Note {note.id} is active, so there is nothing to restore.")
+        step = changes.restoring(library, note)
+        library.decisions.record([Decision.about("keep", note)], library.clock.local(), "Restored from the archive")
+        changes.apply_whole(library, f"restore/{new_id()}", [step])
+    return serve(library, find_note(library, caller, note_id))
+
+
+def _current(library: Library, caller: Caller, note_id: str) -> Note:
+    shelve(library, [find_note(library, caller, note_id).path])
+    return find_note(library, caller, note_id)
+
+
+def _changed_fields(library: Library, caller: Caller, edit: Edit) -> dict[str, Any]:
+    changed: dict[str, Any] = {}
+    if edit.body is not UNSET:
+        changed["body"] = checked_body(edit.body)
+    if edit.title is not UNSET:
+        changed["given_title"] = checked_line(edit.title, "The title")
+    if edit.kind is not UNSET:
+        changed["kind"] = edit.kind
+    if edit.tags is not UNSET:
+        changed["tags"] = checked_labels(edit.tags, "`tags`")
+    if edit.triggers is not UNSET:
+        changed["triggers"] = checked_labels(edit.triggers, "`triggers`")
+    if edit.expires is not UNSET:
+        changed["expires"] = library.clock.parse(edit.expires, "`expires`") if edit.expires else None
+    if edit.endorsed is not UNSET:
+        caller.require_owner("endorse a note")
+        changed["endorsed"] = edit.endorsed
+    if not changed:
+        raise Invalid(f"The edit names nothing to change. Send at least one of: {', '.join(Edit.__struct_fields__)}.")
+    return changed

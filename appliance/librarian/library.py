@@ -1,0 +1,74 @@
+"""The stores of one data folder, held together."""
+
+import contextlib
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from appliance.core.clock import Clock
+from appliance.core.errors import StorageFailed, Unavailable
+from appliance.core.settings import Settings
+from appliance.index import vectors
+from appliance.index.store import Index
+from appliance.librarian.day_models import DayModels
+from appliance.nervous.database import Nervous
+from appliance.nervous.keys import Keys
+from appliance.nervous.questions import Questions
+from appliance.nervous.uses import Uses
+from appliance.notebook import layout
+from appliance.notebook.decisions import Decisions
+from appliance.notebook.journal import Journal
+
+if TYPE_CHECKING:
+    from appliance.inference.embedder import Embedder
+
+OPENING_PATIENCE = 30  # seconds
+
+
+class Library:
+    """Whoever makes one holds the data folder's lock."""
+
+    def __init__(self, data: Path, settings: Settings, clock: Clock) -> None:
+        self.data = data
+        self.settings = settings
+        self.clock = clock
+        self.notebook = data / "notebook"
+        self.models = DayModels(settings.models)
+        self.nervous = Nervous(data / "nervous.db")
+        layout.create(self.notebook)
+        self.journal = Journal(data / "journal", self.notebook)
+        self.decisions = Decisions(self.notebook)
+        self.index = Index(data / "index")
+        self._indexed_with: Embedder | None = None
+        self.keys = Keys(self.nervous)
+        self.questions = Questions(self.nervous)
+        self.uses = Uses(self.nervous)
+
+        # Held from the look-up that a change rests on until the index shows the change. Reading never takes it.
+        self.lock = threading.RLock()
+        self.opened = threading.Event()  # the index has caught up with the notebook
+        self.unshelved = 0  # files that the index has yet to read
+        self.chores = threading.Event()  # set to have the background keeper look for work
+        self.troubles: dict[str, str] = {}  # what background work has failed at, by chore
+        self.closing = threading.Event()
+
+    def wait_until_open(self) -> None:
+        """An answer from half an index would be wrong, so a call waits for the whole one."""
+        if not self.opened.wait(OPENING_PATIENCE):
+            raise Unavailable(f"The index is being rebuilt; {self.unshelved} files remain. Try again in a minute.")
+
+    def embedder(self) -> "Embedder | None":
+        """The embedder, if there is one, with the index holding no other model's vectors."""
+        embedder = self.models.embedder()
+        if embedder and embedder is not self._indexed_with:
+            vectors.use_embedder(self.index, embedder.fingerprint, embedder.dimensions)
+            self._indexed_with = embedder
+        return embedder
+
+    def close(self) -> None:
+        with self.lock:
+            with contextlib.suppress(StorageFailed):
+                self.uses.save()
+            self.index.close()
+            self.nervous.close()
+            self.models.close()

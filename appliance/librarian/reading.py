@@ -1,0 +1,129 @@
+"""Reading notes: by id, by name, and page by page."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from appliance.core.access import Caller
+from appliance.core.errors import Invalid, NotFound
+from appliance.core.names import checked_name, fold_name
+from appliance.core.note import Kind, Note, Status
+from appliance.core.place import Place, place_named
+from appliance.index import lookup
+from appliance.librarian.library import Library
+from appliance.librarian.served import ServedNote, serve
+from appliance.notebook import earlier, note_file
+
+StatusChoice = Literal["active", "archived", "superseded", "all"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Which notes a search or a listing is about. A project includes its tasks."""
+
+    project: str | None = None
+    task: str | None = None
+    status: StatusChoice = "active"
+    kind: Kind | None = None
+    agent: str | None = None
+    tags: tuple[str, ...] = ()
+    thread: str | None = None
+    since: str | None = None
+    until: str | None = None
+
+
+class NotePage(Struct, frozen=True):
+    results: list[ServedNote]
+    next: str | None
+
+
+class EarlierText(Struct, frozen=True):
+    title: str
+    body: str
+    agent: str
+    written: datetime
+
+
+class Project(Struct, frozen=True):
+    name: str
+    notes: int
+
+
+def filter_for(library: Library, caller: Caller, selection: Selection) -> lookup.Filter:
+    """The selection, within what the caller may read."""
+    library.wait_until_open()
+    named = None
+    if selection.project is not None:
+        named = place_named(selection.project, task=selection.task, agent=caller.agent)
+        caller.require_read(named)
+    elif selection.task is not None:
+        raise Invalid("A task belongs to a project. Name the project too.")
+
+    def readable(place: Place) -> bool:
+        within = named is None or place == named or (named.area == "project" and place.project == named.project)
+        return within and caller.may_read(place)
+
+    return lookup.Filter(
+        readable=readable,
+        statuses=get_args(Status) if selection.status == "all" else (selection.status,),
+        kind=selection.kind,
+        agent=fold_name(selection.agent) if selection.agent else None,
+        tags=selection.tags,
+        thread=selection.thread,
+        since=library.clock.parse(selection.since, "`since`") if selection.since else None,
+        until=library.clock.parse(selection.until, "`until`", end_of_day=True) if selection.until else None,
+    )
+
+
+def find_note(library: Library, caller: Caller, note_id: str) -> Note:
+    """A note that the caller may not read looks just like one that does not exist."""
+    library.wait_until_open()
+    note = lookup.get(library.index, note_id)
+    if note is None or not caller.may_read(note.place):
+        raise NotFound(f"There is no note {note_id[:70]!r} that this key may read. Search to find a note's id.")
+    return note
+
+
+def read_note(library: Library, caller: Caller, note_id: str) -> ServedNote:
+    note = find_note(library, caller, note_id)
+    library.uses.count([note.id], caller.agent, "read", library.clock.now())
+    return serve(library, note)
+
+
+def read_named(library: Library, caller: Caller, project: str, name: str, *, agent: str | None = None) -> ServedNote:
+    """The current note under one of an agent's stable names; by default, the caller's."""
+    library.wait_until_open()
+    place = place_named(project, agent=caller.agent)
+    caller.require_read(place)
+    author = fold_name(agent or caller.agent)
+    notes = lookup.named(library.index, place, author, checked_name(name, "a changing fact"))
+    if not notes:
+        raise NotFound(f"{author} keeps nothing under the name {name!r} in {project}. A write with `name` starts it.")
+    return serve(library, max(notes, key=lambda note: note.written))
+
+
+def list_notes(
+    library: Library, caller: Caller, selection: Selection, *, limit: int, cursor: str | None = None
+) -> NotePage:
+    """The newest first."""
+    notes, following = lookup.listing(library.index, filter_for(library, caller, selection), limit=limit, cursor=cursor)
+    return NotePage([serve(library, note) for note in notes], following)
+
+
+def earlier_texts(library: Library, caller: Caller, note_id: str) -> list[EarlierText]:
+    """What the note said before each edit, the oldest first."""
+    note = find_note(library, caller, note_id)
+    copies = earlier.kept(library.journal.folder, note.id)
+    versions = [note_file.parse(note.path, copy.read_bytes(), datetime.now(UTC))[0] for copy in copies]
+    return [EarlierText(old.title, old.body, old.edited_by or old.agent, old.edited or old.written) for old in versions]
+
+
+def list_projects(library: Library, caller: Caller) -> list[Project]:
+    """Every project that the caller may read, `global` and its own `private` among them, with its active notes."""
+    totals: dict[str, int] = {}
+    for place, count in lookup.counts(library.index, filter_for(library, caller, Selection())).items():
+        if place.label and place.agent in (None, caller.agent):
+            totals[place.label] = totals.get(place.label, 0) + count
+    return [Project(name, count) for name, count in sorted(totals.items())]

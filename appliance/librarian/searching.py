@@ -1,0 +1,48 @@
+"""Search, by keyword and by meaning."""
+
+from msgspec import Struct
+
+from appliance.core.access import Caller
+from appliance.core.errors import Invalid
+from appliance.index import lookup
+from appliance.index.search import Hit, search
+from appliance.librarian.library import Library
+from appliance.librarian.reading import Selection, filter_for
+from appliance.librarian.served import ServedNote, served_fields
+
+MAX_QUERY = 2000  # characters
+USED = 3  # a search returns something for any query; only its first results count as used
+
+
+class Found(ServedNote, frozen=True, kw_only=True):
+    score: float
+    passage: str  # the part of the body that matched best
+
+
+class Results(Struct, frozen=True, omit_defaults=True):
+    results: list[Found]
+    notice: str | None = None  # why this search did less than usual
+
+
+def search_notes(
+    library: Library, caller: Caller, query: str, selection: Selection, *, limit: int, deep: bool = False
+) -> Results:
+    """The best first."""
+    if not query.strip():
+        raise Invalid("The query is empty. Say what to look for, as in ?q=backup+schedule.")
+    if len(query) > MAX_QUERY:
+        raise Invalid(f"The query has {len(query):,} characters, and the limit is {MAX_QUERY:,}. Shorten it.")
+    hits = best_hits(library, query, filter_for(library, caller, selection), limit=limit)
+    found = [Found(**served_fields(library, hit.note), score=round(hit.score, 4), passage=hit.passage) for hit in hits]
+    library.uses.count((note.id for note in found[:USED]), caller.agent, "found", library.clock.now())
+    return Results(found, None if library.models.embedder() else keyword_only_notice(library, caller))
+
+
+def best_hits(library: Library, query: str, among: lookup.Filter, *, limit: int) -> list[Hit]:
+    embedder = library.embedder()
+    return search(library.index, query, embedder.embed(query) if embedder else None, among, limit=limit)
+
+
+def keyword_only_notice(library: Library, caller: Caller) -> str:
+    cause = library.models.trouble("embedder") if caller.owner else "The box has no embedder; its status says why."
+    return f"Searched by keyword only. {cause}"

@@ -1,0 +1,80 @@
+"""How the box is doing."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from appliance import __version__
+from appliance.core.access import Caller
+from appliance.core.note import Status as NoteStatus
+from appliance.index import lookup, vectors
+from appliance.librarian.day_models import ROLES
+from appliance.librarian.library import Library
+from appliance.librarian.reading import Project, Selection, filter_for, list_projects
+from appliance.librarian.reviews import all_open
+
+
+class Health(Struct, frozen=True):
+    status: Literal["ok", "degraded"]
+    pending: int  # notes that still wait for their vectors
+
+
+class ModelState(Struct, frozen=True):
+    role: str
+    model: str
+    trouble: str | None
+
+
+class FileWarning(Struct, frozen=True):
+    path: str
+    warning: str
+
+
+class Status(Health, frozen=True):
+    version: str
+    data: str
+    notes: dict[str, int]  # by status
+    projects: list[Project]
+    reviews: int
+    models: list[ModelState]
+    troubles: list[str]  # what keeps the box from its work, and what to do about it
+    warnings: list[FileWarning]
+
+
+def health(library: Library) -> Health:
+    """The one thing that needs no key, so it names nothing."""
+    pending = vectors.pending(library.index) + library.unshelved
+    return Health("degraded" if _troubles(library) else "ok", pending if library.opened.is_set() else max(pending, 1))
+
+
+def status(library: Library, caller: Caller) -> Status:
+    caller.require_owner("see the box's status")
+
+    def count(wanted: NoteStatus) -> int:
+        return sum(lookup.counts(library.index, filter_for(library, caller, Selection(status=wanted))).values())
+
+    notes = {"active": count("active"), "archived": count("archived"), "superseded": count("superseded")}
+    library.embedder()  # loading it is the only way to know that it loads
+    well = health(library)
+    return Status(
+        status=well.status,
+        pending=well.pending,
+        version=__version__,
+        data=str(library.data),
+        notes=notes,
+        projects=list_projects(library, caller),
+        reviews=len(all_open(library)),
+        models=[ModelState(role, library.models.choice(role), library.models.trouble(role)) for role in ROLES],
+        troubles=_troubles(library),
+        warnings=[FileWarning(*warning) for warning in library.index.warnings()],
+    )
+
+
+def _troubles(library: Library) -> list[str]:
+    without = {
+        "embedder": "Search is by keyword only.",
+        "judge": "Dreams merge only identical text.",
+        "grader": "Dreams merge only identical text.",
+    }
+    found = ((role, library.models.trouble(role)) for role in ROLES if role in without)
+    return [f"{without[role]} {trouble}" for role, trouble in found if trouble] + list(library.troubles.values())

@@ -1,0 +1,162 @@
+"""Writing a new note."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from appliance.core import files
+from appliance.core.access import Caller
+from appliance.core.errors import Conflict, Invalid, NotFound
+from appliance.core.names import checked_name, new_id
+from appliance.core.note import Kind, Note
+from appliance.core.place import place_named
+from appliance.index import lookup
+from appliance.librarian import changes
+from appliance.librarian.fields import Body, Time, checked_body, checked_labels, checked_line
+from appliance.librarian.library import Library
+from appliance.librarian.reading import find_note
+from appliance.librarian.served import ServedNote, served_fields
+from appliance.librarian.shelving import embed, shelve
+from appliance.notebook import layout, note_file
+
+CLOCK_SKEW = timedelta(days=1)
+PASSAGES_BEFORE_REPLY = 16  # the rest of a long note is found by keyword until the keeper has embedded it
+
+
+class NewNote(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    body: Body
+    title: str | None = None
+    kind: Kind | None = None
+    tags: tuple[str, ...] | None = None
+    triggers: tuple[str, ...] | None = None
+    task: str | None = None
+    thread: str | None = None
+    name: str | None = None
+    created: Time | None = None
+    expires: Time | None = None
+    cites: tuple[str, ...] | None = None
+    supersedes: str | tuple[str, ...] | None = None
+
+
+class Written(ServedNote, frozen=True, kw_only=True):
+    new: bool  # False when the note was there already
+    notice: str | None  # what the writer should know or do
+
+
+def write_note(library: Library, caller: Caller, project: str, wanted: NewNote) -> Written:
+    """Store a note. It is on disk, and can be found, when this returns."""
+    library.wait_until_open()
+    with library.lock:
+        note = drafted(library, caller, project, wanted)
+        stored = lookup.get(library.index, note.id) or _store(library, caller, note)
+    if embed(library, ids=[stored.id], passages=PASSAGES_BEFORE_REPLY) == PASSAGES_BEFORE_REPLY:
+        library.chores.set()
+    is_new = stored.written == note.written
+    return Written(**served_fields(library, stored), new=is_new, notice=_notice(library, stored, is_new))
+
+
+def drafted(library: Library, caller: Caller, project: str, wanted: NewNote) -> Note:
+    """The note that the caller asks for, checked but not stored. A retried request drafts the same id."""
+    place, kind = place_named(project, task=wanted.task, agent=caller.agent), wanted.kind or "fact"
+    caller.require_write(place, kind)
+    now = library.clock.now()
+    created = library.clock.parse(wanted.created, "`created`") if wanted.created else now.replace(microsecond=0)
+    if created > now + CLOCK_SKEW:
+        raise Invalid(f"`created` is in the future: the box's clock says {now:%Y-%m-%dT%H:%MZ}. Correct either one.")
+    supersedes = (wanted.supersedes,) if isinstance(wanted.supersedes, str) else wanted.supersedes or ()
+    note = Note(
+        id=new_id(caller.request),
+        path="",
+        place=place,
+        body=checked_body(wanted.body),
+        given_title=checked_line(wanted.title, "The title"),
+        kind=kind,
+        tags=checked_labels(wanted.tags or (), "`tags`"),
+        triggers=checked_labels(wanted.triggers or (), "`triggers`"),
+        agent=caller.agent,
+        created=created,
+        written=now,
+        expires=library.clock.parse(wanted.expires, "`expires`") if wanted.expires else None,
+        thread=checked_line(wanted.thread, "The thread"),
+        name=checked_name(wanted.name, "a changing fact") if wanted.name is not None else None,
+        cites=tuple(note.id for note in referred(library, caller, wanted.cites or (), "`cites`")),
+        supersedes=tuple(note.id for note in referred(library, caller, supersedes, "`supersedes`")),
+    )
+    return replace(note, path=layout.path_for(library.notebook, place, note.name or note.title, note.id))
+
+
+def referred(library: Library, caller: Caller, ids: Sequence[str], field: str) -> list[Note]:
+    """The notes that a field of a request names."""
+    try:
+        return [find_note(library, caller, note_id) for note_id in checked_labels(ids, field)]
+    except NotFound as error:
+        raise Invalid(f"In {field}: {error.detail}") from None
+
+
+def same_note(library: Library, note: Note) -> Note | None:
+    """The active note that this one would only repeat."""
+
+    def essence(of: Note) -> tuple[object, ...]:
+        return of.title, of.body, of.kind, of.thread, of.expires, note.name and (of.agent, of.name)
+
+    for indexed in lookup.with_body(library.index, note.place, note.body):
+        other = changes.as_on_disk(library, indexed)
+        if other and other.status == "active" and essence(other) == essence(note):
+            return other
+    return None
+
+
+def _store(library: Library, caller: Caller, note: Note) -> Note:
+    existing = same_note(library, note)
+    outdated = _outdated_by(library, caller, note, existing)
+    stored = existing or replace(note, supersedes=tuple(old.id for old in outdated))
+    if outdated:
+        reason = f"Superseded by {caller.agent}."
+        steps = [] if existing else [changes.creating(stored)]
+        steps += [
+            changes.archiving(library, old, reason=reason, successor=stored.id, status="superseded") for old in outdated
+        ]
+        changes.apply_whole(library, f"supersede/{new_id()}", steps)
+    elif not existing:
+        files.write(library.notebook / stored.path, note_file.render(stored))
+        shelve(library, [stored.path])
+    return stored
+
+
+def _outdated_by(library: Library, caller: Caller, note: Note, existing: Note | None) -> list[Note]:
+    """The notes that this write supersedes: those that it names, and the last one under its stable name."""
+    under_name = lookup.named(library.index, note.place, note.agent, note.name) if note.name else []
+    outdated = {}
+    for indexed in [*referred(library, caller, note.supersedes, "`supersedes`"), *under_name]:
+        old = changes.as_on_disk(library, indexed)
+        if old is None or (existing and existing.id in (old.id, old.superseded_by)):
+            continue
+        caller.require_write(old.place, old.kind)
+        if old.place != note.place:
+            raise Invalid(f"Note {old.id} is in {old.place.folder}. Write there to supersede it.")
+        require_active(library, old, "supersede")
+        outdated[old.id] = old
+    return list(outdated.values())
+
+
+def require_active(library: Library, note: Note, verb: str) -> None:
+    if note.status != "active":
+        successor = note.superseded_by and lookup.last_successor(library.index, note)
+        remedy = f"Read {successor}, which stands for it, and {verb} that." if successor else "Write a new note."
+        raise Conflict(f"Note {note.id} is {note.status}. {remedy}")
+
+
+def _notice(library: Library, note: Note, is_new: bool) -> str | None:
+    if not is_new:
+        return "This note was there already, and is unchanged."
+    others = [other.id for other in lookup.same_title(library.index, note) if other.body != note.body]
+    if not others:
+        return None
+    ids = ", ".join(f'"{other}"' for other in others[-10:])
+    return (
+        "Another note here has this title and different text. Both are kept, and flagged for review. "
+        f'If yours replaces it, send this write again with "supersedes": [{ids}]. '
+        'For a fact that keeps changing, write with a "name".'
+    )

@@ -1,0 +1,71 @@
+"""`nervous.db`: one connection, one lock, and a commit that is on disk when it returns."""
+
+import contextlib
+import threading
+from collections.abc import Iterator, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from appliance.core.errors import Invalid, StorageFailed
+
+VERSION = 1
+
+
+class Nervous:
+    def __init__(self, path: Path) -> None:
+        self._lock = threading.RLock()
+        path.touch(mode=0o600)
+        try:
+            self._connection = apsw.Connection(str(path))
+            if self._connection.pragma("user_version") > VERSION:
+                raise Invalid(f"{path} was written by a newer release. Install that release.")
+            self._connection.set_busy_timeout(5000)
+            self._connection.execute(
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-512"
+            ).fetchall()
+            with self._connection:
+                for schema in resources.files(__package__).joinpath("schema").iterdir():
+                    self._connection.execute(schema.read_text())
+                self._connection.pragma("user_version", VERSION)
+        except (apsw.NotADBError, apsw.CorruptError) as error:
+            raise StorageFailed(
+                f"{path} is damaged ({error}). Move it away and start again: "
+                "the notes are safe in the notebook, and each agent will need a new key."
+            ) from None
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Make several statements one. Transactions nest."""
+        try:
+            with self._lock, self._connection:
+                yield
+        except (apsw.FullError, apsw.IOError, apsw.ReadOnlyError) as error:
+            raise StorageFailed(f"Could not write nervous.db: {error}. Free some disk space and try again.") from error
+
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        """Run one statement."""
+        with self.transaction():
+            return self._connection.execute(sql, values).fetchall()
+
+    def row(self, sql: str, *values: Any) -> Any:
+        """The first row, or None."""
+        return next(iter(self.rows(sql, *values)), None)
+
+    def each(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        with self.transaction():
+            self._connection.executemany(sql, rows)
+
+    def recall(self, name: str) -> str | None:
+        """A single remembered value."""
+        found = self.row("SELECT value FROM marks WHERE name = ?", name)
+        return found[0] if found else None
+
+    def remember(self, name: str, value: str) -> None:
+        self.rows("INSERT OR REPLACE INTO marks VALUES (?, ?)", name, value)

@@ -1,0 +1,29 @@
+"""What the dream has already looked at, and what the models said, so that a night's cost follows the new notes."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from appliance.core.files import digest
+from appliance.core.note import Note
+from appliance.nervous.database import Nervous
+
+
+def examined(nervous: Nervous, pass_name: str) -> dict[str, str]:
+    """The text hash that each note had when this pass examined it."""
+    return dict(nervous.rows("SELECT subject, text_hash FROM examined WHERE pass = ?", pass_name))
+
+
+def mark(nervous: Nervous, pass_name: str, notes: Iterable[Note]) -> None:
+    rows = [(pass_name, note.id, note.text_hash) for note in notes]
+    nervous.each("INSERT OR REPLACE INTO examined VALUES (?, ?, ?)", rows)
+
+
+def verdict(nervous: Nervous, asked: Sequence[object], ask: Callable[[], Any]) -> Any:
+    """The stored answer to `asked`, which names the model and its input, or else the answer of `ask`, stored."""
+    hashed = digest(json.dumps(asked).encode())
+    if found := nervous.row("SELECT answer FROM verdicts WHERE hash = ?", hashed):
+        return json.loads(found[0])
+    answer = ask()
+    nervous.rows("INSERT OR REPLACE INTO verdicts VALUES (?, ?)", hashed, json.dumps(answer))
+    return answer

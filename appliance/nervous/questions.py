@@ -1,0 +1,55 @@
+"""The questions that dreams have put to the owner."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct
+
+from appliance.core.names import new_id
+from appliance.core.note import Note
+from appliance.nervous.database import Nervous
+
+
+class Asked(Struct, frozen=True, kw_only=True):
+    id: str
+    kind: str
+    notes: tuple[tuple[str, str], ...]  # id and text hash
+    reason: str
+    created: datetime
+
+
+def question_id(*notes: Note) -> str:
+    """The same notes in the same wording make the same question, which is never asked twice."""
+    return new_id(repr(sorted((note.id, note.text_hash) for note in notes)))
+
+
+class Questions:
+    """Held in memory as well, because every note that is served asks whether it is in one."""
+
+    def __init__(self, nervous: Nervous) -> None:
+        self._nervous = nervous
+        self._load()
+
+    def __contains__(self, question: str) -> bool:
+        return question in self._by_id
+
+    def all(self) -> list[Asked]:
+        return list(self._by_id.values())
+
+    def about(self, note_id: str) -> list[Asked]:
+        return self._by_note.get(note_id, [])
+
+    def add(self, questions: Sequence[Asked]) -> None:
+        rows = [(asked.id, msgspec.json.encode(asked).decode()) for asked in questions]
+        self._nervous.each("INSERT OR IGNORE INTO questions VALUES (?, ?)", rows)
+        self._load()
+
+    def _load(self) -> None:
+        rows = self._nervous.rows("SELECT record FROM questions ORDER BY rowid")
+        questions = [msgspec.json.decode(record, type=Asked) for (record,) in rows]
+        by_note: dict[str, list[Asked]] = {}
+        for asked in questions:
+            for note_id, _ in asked.notes:
+                by_note.setdefault(note_id, []).append(asked)
+        self._by_id, self._by_note = {asked.id: asked for asked in questions}, by_note

@@ -1,0 +1,39 @@
+"""Stored replies, for requests that are sent again under one Idempotency-Key.
+
+A reply may hold a note's text or a new key, neither of which belongs in this database. So it is sealed with a stream
+derived from the caller's secret, which the box does not keep.
+"""
+
+import hashlib
+import secrets
+from datetime import datetime, timedelta
+
+from appliance.core.errors import Conflict
+from appliance.core.files import digest
+from appliance.nervous.database import Nervous
+
+KEPT_FOR = timedelta(days=2)
+_SALT_BYTES = 16
+
+
+def find(nervous: Nervous, secret: str, request: str) -> bytes | None:
+    """`secret` joins the caller's key and the idempotency key; `request` is the hash of what was asked."""
+    found = nervous.row("SELECT request, sealed FROM replies WHERE slot = ?", digest(secret.encode()))
+    if found is None:
+        return None
+    if found[0] != request:
+        raise Conflict("This Idempotency-Key was used for a different request. Give each new request a new one.")
+    return _masked(found[1][_SALT_BYTES:], found[1][:_SALT_BYTES], secret)
+
+
+def store(nervous: Nervous, secret: str, request: str, reply: bytes, now: datetime) -> None:
+    salt = secrets.token_bytes(_SALT_BYTES)
+    row = (digest(secret.encode()), request, now.timestamp(), salt + _masked(reply, salt, secret))
+    with nervous.transaction():
+        nervous.rows("DELETE FROM replies WHERE at < ?", (now - KEPT_FOR).timestamp())
+        nervous.rows("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?)", *row)
+
+
+def _masked(data: bytes, salt: bytes, secret: str) -> bytes:
+    stream = hashlib.shake_256(salt + secret.encode()).digest(len(data))
+    return (int.from_bytes(data) ^ int.from_bytes(stream)).to_bytes(len(data))

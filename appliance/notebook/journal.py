@@ -1,0 +1,158 @@
+"""The journal: a change to several files is all or nothing, and can be undone.
+
+A change's steps are recorded under `open/` before any file is touched. Moving that record to `done/` commits it.
+Whatever is still under `open/` at start-up was never acknowledged, and is taken back.
+"""
+
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import zstandard
+
+from appliance.core import files
+from appliance.core.errors import StorageFailed
+
+
+@dataclass(frozen=True)
+class Version:
+    path: str  # relative to notebook/
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Step:
+    """One record's way from one file to another, which may have the same path. None is no file."""
+
+    subject: str  # the record's id
+    before: Version | None
+    after: Version | None
+
+    @property
+    def paths(self) -> set[str]:
+        return {version.path for version in (self.before, self.after) if version}
+
+    def reversed(self) -> "Step":
+        return Step(self.subject, self.after, self.before)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Steps that stand or fall together, and the hashes of the other files on which they rely."""
+
+    steps: Sequence[Step]
+    relies_on: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Journal:
+    """Callers hold the library's write lock."""
+
+    folder: Path
+    notebook: Path
+
+    def apply(self, change: str, groups: Sequence[Group]) -> list[Group]:
+        """Add a batch to the change named `kind/id`, opening it if need be. Returns the groups that were dropped.
+
+        No two groups of a batch may touch one file. After an error, call `roll_back`.
+        """
+        dropped = [group for group in groups if not self._holds(group)]
+        steps = [step for group in groups if group not in dropped for step in group.steps]
+        if steps:
+            record = self._open(change)
+            files.write(record / f"{len(_batches(record)):06}.json.zst", _packed(steps))
+            for step in steps:
+                self._take(step)
+        return dropped
+
+    def commit(self, change: str) -> None:
+        if self._open(change).exists():
+            files.move(self._open(change), self.folder / "done" / change)
+
+    def roll_back(self, change: str) -> list[Step]:
+        """Take back an open change. Returns the steps left as they are, because their files have changed since."""
+        return self._roll_back(self._open(change))
+
+    def recover(self) -> list[Step]:
+        """Roll back every open change."""
+        return [step for record in sorted(self.folder.glob("open/*")) for step in self._roll_back(record)]
+
+    def steps(self, change: str) -> Iterator[Step]:
+        """The steps of a committed change, the last first."""
+        return _steps_backwards(self.folder / "done" / change)
+
+    def is_at(self, step: Step) -> bool:
+        """Whether the files are exactly as this step expects to find them."""
+        expected = {step.before.path: step.before.data} if step.before else {}
+        return all(files.read(self.notebook / path) == expected.get(path) for path in step.paths)
+
+    def _open(self, change: str) -> Path:
+        return self.folder / "open" / change.replace("/", ".")
+
+    def _holds(self, group: Group) -> bool:
+        found = ((files.read(self.notebook / path), digest) for path, digest in group.relies_on.items())
+        unchanged = all(data is not None and files.digest(data) == digest for data, digest in found)
+        return unchanged and all(map(self.is_at, group.steps))
+
+    def _take(self, step: Step) -> None:
+        """Write before removing, so that the text is in some file at every moment."""
+        before, after = step.before, step.after
+        if before and after and before.path == after.path:
+            files.write(self.notebook / after.path, after.data, replacing=before.data)
+            return
+        if after:
+            files.write(self.notebook / after.path, after.data)
+        if before:
+            files.remove(self.notebook / before.path, holding=before.data)
+
+    def _roll_back(self, record: Path) -> list[Step]:
+        left = []
+        for step in _steps_backwards(record):
+            if self.is_at(step):
+                continue
+            if self.is_at(step.reversed()):
+                self._take(step.reversed())
+            elif step.after and self._is_halfway(step):
+                files.remove(self.notebook / step.after.path)
+            else:
+                left.append(step)
+        if record.exists():
+            # Last batch first: a cut leaves a shorter change, already taken back.
+            for batch in reversed(_batches(record)):
+                files.remove(batch)
+            shutil.rmtree(record)
+        return left
+
+    def _is_halfway(self, step: Step) -> bool:
+        """Whether a move has written its new file and not yet removed the old one, which may have been edited."""
+        if not (step.before and step.after and step.before.path != step.after.path):
+            return False
+        written = files.read(self.notebook / step.after.path) == step.after.data
+        return written and (self.notebook / step.before.path).exists()
+
+
+def _batches(record: Path) -> list[Path]:
+    return sorted(record.glob("*.json.zst"))
+
+
+def _packed(steps: Sequence[Step]) -> bytes:
+    def plain(version: Version | None) -> dict[str, str] | None:
+        return {"path": version.path, "text": version.data.decode(errors="surrogateescape")} if version else None
+
+    rows = [{"subject": step.subject, "before": plain(step.before), "after": plain(step.after)} for step in steps]
+    return zstandard.ZstdCompressor(write_checksum=True).compress(json.dumps(rows).encode())
+
+
+def _steps_backwards(record: Path) -> Iterator[Step]:
+    def version(row: dict[str, str] | None) -> Version | None:
+        return Version(row["path"], row["text"].encode(errors="surrogateescape")) if row else None
+
+    for batch in reversed(_batches(record)):
+        try:
+            rows = json.loads(zstandard.decompress(batch.read_bytes()))
+        except (zstandard.ZstdError, ValueError) as error:
+            raise StorageFailed(f"The journal's {batch} is damaged ({error}). Restore it from a backup.") from None
+        for row in reversed(rows):
+            yield Step(row["subject"], version(row["before"]), version(row["after"]))

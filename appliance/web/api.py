@@ -1,0 +1,44 @@
+"""The HTTP application."""
+
+import weakref
+
+from litestar import Litestar
+from litestar.di import Provide
+from litestar.middleware import DefineMiddleware
+from litestar.types import Scope
+
+from appliance.core.access import Caller
+from appliance.dream.dreamer import Dreamer
+from appliance.librarian.library import Library
+from appliance.web import agents, board, box, dreams, exchange, mcp, notes, openapi
+from appliance.web.door import CALLER, MAX_REQUEST_BYTES, problem_response
+from appliance.web.gate import Gate
+
+
+def create_api(library: Library, dreamer: Dreamer) -> Litestar:
+    def the_caller(scope: Scope) -> Caller:
+        caller: Caller = scope["state"][CALLER]
+        return caller
+
+    return Litestar(
+        route_handlers=[
+            notes.router,
+            dreams.router,
+            box.router,
+            board.router,
+            agents.router,
+            mcp.router,
+            exchange.router,
+            openapi.document,
+        ],
+        dependencies={
+            "library": Provide(lambda: library, sync_to_thread=False),
+            "dreamer": Provide(lambda: dreamer, sync_to_thread=False),
+            "caller": Provide(the_caller, sync_to_thread=False),
+        },
+        middleware=[DefineMiddleware(Gate, library=library, in_flight=weakref.WeakValueDictionary())],
+        exception_handlers={Exception: problem_response},
+        request_max_body_size=MAX_REQUEST_BYTES,
+        openapi_config=openapi.CONFIG,
+        logging_config=None,
+    )

@@ -1,0 +1,161 @@
+"""Routes for writing, reading and searching notes."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from litestar import Response, Router, get, patch, post
+from litestar.di import NamedDependency, Provide
+from litestar.openapi import ResponseSpec
+from litestar.params import FromPath, FromQuery, HeaderParameter, JSONBody, QueryParameter, SkipValidation
+from msgspec import Struct
+
+from appliance.core.note import Kind
+from appliance.librarian import editing, reading, searching, writing
+from appliance.librarian.reading import EarlierText, NotePage, Project, Selection, StatusChoice
+from appliance.librarian.searching import Results
+from appliance.librarian.served import ServedNote
+from appliance.librarian.writing import NewNote, Written
+from appliance.web.door import Cursor, Limit, TheCaller, TheLibrary
+
+TheSelection = NamedDependency[SkipValidation[Selection]]
+Deep = Annotated[bool, QueryParameter(description="Rerank the best results with a second model; slower.")]
+When = Annotated[str | None, QueryParameter(description="Bounds `created`: RFC 3339, or a date (inclusive).")]
+
+
+class EarlierTexts(Struct, frozen=True):
+    results: list[EarlierText]
+
+
+class Projects(Struct, frozen=True):
+    results: list[Project]
+
+
+def selection_of(
+    status: FromQuery[StatusChoice] = "active",
+    task: FromQuery[str | None] = None,
+    kind: FromQuery[Kind | None] = None,
+    agent: FromQuery[str | None] = None,
+    tag: FromQuery[list[str] | None] = None,
+    thread: FromQuery[str | None] = None,
+    since: When = None,
+    until: When = None,
+) -> Selection:
+    tags = tuple(tag or ())
+    return Selection(
+        status=status, task=task, kind=kind, agent=agent, tags=tags, thread=thread, since=since, until=until
+    )
+
+
+def tagged(note: ServedNote) -> Response[ServedNote]:
+    return Response(note, headers={"ETag": note.etag})
+
+
+@post(
+    "/m/{project:str}",
+    sync_to_thread=True,
+    responses={200: ResponseSpec(Written, generate_examples=False, description="The note was there already.")},
+)
+def write_note(
+    library: TheLibrary, caller: TheCaller, project: FromPath[str], data: JSONBody[NewNote]
+) -> Response[Written]:
+    """Write a note. `global` and `private` name those places instead of a project."""
+    note = writing.write_note(library, caller, project, data)
+    headers = {"ETag": note.etag, "Location": f"/notes/{note.id}"}
+    return Response(note, status_code=201 if note.new else 200, headers=headers)
+
+
+@get("/m/{project:str}", sync_to_thread=True)
+def list_or_search_project(
+    library: TheLibrary,
+    caller: TheCaller,
+    selection: TheSelection,
+    project: FromPath[str],
+    q: FromQuery[str | None] = None,
+    limit: Annotated[int | None, QueryParameter(ge=1, le=1000, description="10 with `q`, else 50.")] = None,
+    cursor: Cursor = None,
+    deep: Deep = False,
+) -> Results | NotePage:
+    """With `q`, search the project, best first. Without, list its notes, newest first."""
+    selection = replace(selection, project=project)
+    if q is None:
+        return reading.list_notes(library, caller, selection, limit=limit or 50, cursor=cursor)
+    return searching.search_notes(library, caller, q, selection, limit=limit or 10, deep=deep)
+
+
+@get("/search", sync_to_thread=True)
+def search(
+    library: TheLibrary,
+    caller: TheCaller,
+    selection: TheSelection,
+    q: FromQuery[str],
+    project: FromQuery[str | None] = None,
+    limit: Limit = 10,
+    deep: Deep = False,
+) -> Results:
+    """Search everything that the key may read, best first."""
+    return searching.search_notes(library, caller, q, replace(selection, project=project), limit=limit, deep=deep)
+
+
+@get("/m", sync_to_thread=True)
+def list_projects(library: TheLibrary, caller: TheCaller) -> Projects:
+    """The projects that the key may read."""
+    return Projects(reading.list_projects(library, caller))
+
+
+@get("/m/{project:str}/named/{name:str}", sync_to_thread=True)
+def read_named(
+    library: TheLibrary,
+    caller: TheCaller,
+    project: FromPath[str],
+    name: FromPath[str],
+    agent: FromQuery[str | None] = None,
+) -> Response[ServedNote]:
+    """The current note under a stable name: the caller's own, or that of `agent`."""
+    return tagged(reading.read_named(library, caller, project, name, agent=agent))
+
+
+@get("/notes/{note_id:str}", sync_to_thread=True)
+def read_note(library: TheLibrary, caller: TheCaller, note_id: FromPath[str]) -> Response[ServedNote]:
+    """A note, archived or not."""
+    return tagged(reading.read_note(library, caller, note_id))
+
+
+@patch("/notes/{note_id:str}", sync_to_thread=True)
+def edit_note(
+    library: TheLibrary,
+    caller: TheCaller,
+    note_id: FromPath[str],
+    data: JSONBody[editing.Edit],
+    if_match: Annotated[str | None, HeaderParameter(name="If-Match", description="The note's `etag`.")] = None,
+) -> Response[ServedNote]:
+    """Edit a note. The earlier text is kept; an edit of a version that is no longer current is refused."""
+    return tagged(editing.edit_note(library, caller, note_id, data, if_match=if_match))
+
+
+@get("/notes/{note_id:str}/versions", sync_to_thread=True)
+def earlier_texts(library: TheLibrary, caller: TheCaller, note_id: FromPath[str]) -> EarlierTexts:
+    """What the note said before each edit, oldest first."""
+    return EarlierTexts(reading.earlier_texts(library, caller, note_id))
+
+
+@post("/notes/{note_id:str}/archive", sync_to_thread=True, status_code=200)
+def archive_note(library: TheLibrary, caller: TheCaller, note_id: FromPath[str]) -> Response[ServedNote]:
+    """Set a note aside. Nothing is deleted."""
+    return tagged(editing.archive_note(library, caller, note_id))
+
+
+@post("/notes/{note_id:str}/restore", sync_to_thread=True, status_code=200)
+def restore_note(library: TheLibrary, caller: TheCaller, note_id: FromPath[str]) -> Response[ServedNote]:
+    """Owner. Bring a note back from the archive."""
+    return tagged(editing.restore_note(library, caller, note_id))
+
+
+router = Router(
+    "/",
+    tags=["notes"],
+    dependencies={"selection": Provide(selection_of, sync_to_thread=False)},
+    route_handlers=[
+        *(write_note, list_or_search_project, search, list_projects, read_named),
+        *(read_note, edit_note, earlier_texts, archive_note, restore_note),
+    ],
+)

@@ -1,0 +1,32 @@
+import contextlib
+
+import pytest
+from hypothesis import settings
+
+from appliance.inference.cache import locate
+from appliance.inference.catalogue import catalogue
+from appliance.inference.pull import pull
+from bench.harness import QUIET, RunningBox
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def models():
+    """The path of each role's default model, fetched if it is missing."""
+    return {model.role: locate(model.role, model.name) or pull(model, lambda _: None) for model in catalogue()}
+
+
+@pytest.fixture
+def start_box(tmp_path, models):
+    """Starts a real server on loopback, with these settings."""
+    with contextlib.ExitStack() as stack:
+        yield lambda settings=QUIET, name="data": stack.enter_context(
+            contextlib.closing(RunningBox(tmp_path / name, settings))
+        )
+
+
+@pytest.fixture
+def box(start_box):
+    return start_box()
