@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from appliance.index import words
-from appliance.index.english import MONTHS, STOP_WORD
+from appliance.index.english import MONTHS, STOP_WORDS
 
 MOST_TERMS = 64
 LONGEST_PHRASE = 32
@@ -64,7 +64,7 @@ def parse(text: str) -> Query:
 
 def _telling_terms(folded: str, parts: list[str]) -> Iterator[tuple[str, float]]:
     for part in parts:
-        is_word = _WORD.match(part) and part not in STOP_WORD
+        is_word = _WORD.match(part) and part not in STOP_WORDS
         if is_word or unicodedata.category(part[0]) == "So":  # emoji
             yield words.token(part), 1.0
     for name in _COMPOUND.findall(folded):
@@ -84,7 +84,7 @@ def _telling_terms(folded: str, parts: list[str]) -> Iterator[tuple[str, float]]
 def _is_identifier(compound: str) -> bool:
     """True for `dec-0054` and `nginx.conf`; false for `long-term`, `and/or`, `e.g`, `3.5` and a date."""
     parts = _WORD.findall(compound)
-    is_prose = compound.replace("-", "").isalpha() or STOP_WORD.issuperset(parts)
+    is_prose = compound.replace("-", "").isalpha() or STOP_WORDS.issuperset(parts)
     return len(parts) > 1 and len(compound) > 4 and not is_prose and not _ISO_DATE.match(compound)
 
 

@@ -64,7 +64,7 @@ def token(word: str) -> str:
         return word.translate(_FULL_WIDTH)
     with _stemming:
         stems = _porter()(IRREGULAR.get(word, word).encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
-    return str(next(iter(stems))[2])
+    return str(next(iter(stems))[-1])
 
 
 def length(text: str) -> int:
