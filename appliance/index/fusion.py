@@ -13,7 +13,10 @@ LEAST_COSINE_SPREAD = 0.05
 # What follows a match tends to answer it, so it gets more than what precedes.
 NEIGHBOUR_SHARES = {-2: 0.3, -1: 0.4, 1: 0.6, 2: 0.4}
 # How far a candidate is drawn toward the best note of its thread, wherever in the thread that is.
-THREAD_SHARE = 0.3
+THREAD_SHARE = 0.2
+# For a note whose subject the query names. A subject that many notes share means little to BM25, yet a note about
+# the backup answers a question about the backup better than one that mentions it.
+SUBJECT_BONUS = 1.0
 
 
 class Holding(IntEnum):
@@ -39,6 +42,7 @@ class Candidate:
     keyword: float
     cosine: float | None
     holding: Holding
+    on_subject: bool
     score: float = 0.0
 
 
@@ -81,7 +85,10 @@ def lend(notes: dict[int, Candidate], neighbours: Iterable[tuple[Candidate, int,
 
 def ranked(notes: Iterable[Candidate]) -> list[Candidate]:
     """Best first, and the newer of two equals first. Scores are raised to agree with the order."""
-    order = sorted(notes, key=lambda each: (each.holding, each.score, each.age))
+    order = list(notes)
+    for each in order:
+        each.score += SUBJECT_BONUS * each.on_subject
+    order.sort(key=lambda each: (each.holding, each.score, each.age))
     lift = 0.0
     below = -math.inf
     for each in order:

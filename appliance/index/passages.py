@@ -10,6 +10,7 @@ _SECTION = re.compile(r"(?<=\n)(?=#{1,6} )")
 # From the best place to cut to the worst: paragraph, line, sentence, word.
 _SEAMS = tuple(map(re.compile, (r"(?<=\n\n)|(?<=\n\r\n)", r"(?<=\n)", r"(?<=[.!?]\s)|(?<=[。！？])", r"(?<=\s)")))
 _ONLY_HEADINGS = re.compile(r"(?:#{1,6} [^\n]*\n|\s)*")
+_LABEL = re.compile(r"#{1,6} ([^\n]{1,80})\n|([^\n:：]{1,40})(?::[\s*]|：)")
 _OVERLAP = 16
 
 
@@ -28,6 +29,12 @@ def passages(body: str) -> list[str]:
                 current = ""
             current += piece
     return [text for passage in (*found, current) if (text := passage.strip())] or [""]
+
+
+def label_of(passage: str) -> str:
+    """The heading that opens a passage, or the few words before its first colon, as in `Backup: failed twice`."""
+    found = _LABEL.match(passage)
+    return found[1] or found[2] if found else ""
 
 
 def _pieces(text: str, level: int) -> Iterator[str]:

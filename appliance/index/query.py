@@ -1,5 +1,6 @@
 """What a query asks for, as phrases of tokens. Nothing in a query is syntax."""
 
+import functools
 import itertools
 import re
 import unicodedata
@@ -12,6 +13,7 @@ from appliance.index.english import MONTHS, STOP_WORDS
 MOST_TERMS = 64
 LONGEST_PHRASE = 32
 LONGEST_QUERY = 8192
+LONGEST_SUBJECT = 200
 
 _UNSPACED_RUN = re.compile(f"[{words.UNSPACED}]+")
 _WORD = re.compile(f"{words.LETTER}+")
@@ -32,6 +34,11 @@ class Query:
     identifiers: tuple[str, ...]  # those of the terms that name one thing
     phrase: str  # the whole query, as tokens
     spelling: str  # the whole query, with its accents and endings
+
+    def names(self, subject: str) -> bool:
+        """Whether the query holds every telling word of a title or a label."""
+        telling = _telling_words(subject[:LONGEST_SUBJECT])
+        return bool(telling) and all(word in self.terms for word in telling)
 
     def is_spelled_in(self, text: str) -> bool:
         text = " ".join(text.casefold().split())
@@ -79,6 +86,12 @@ def _telling_terms(folded: str, parts: list[str]) -> Iterator[tuple[str, float]]
         yield from ((f"{first} {second}", 1.0) for first, second in itertools.pairwise(run))
     for run in runs:
         yield from ((character, 1.0 if character in runs else 0.3) for character in run)
+
+
+@functools.lru_cache(maxsize=512)
+def _telling_words(text: str) -> tuple[str, ...]:
+    parts = words.split(words.fold(text))
+    return tuple(words.token(part) for part in parts if part[0].isalnum() and part not in STOP_WORDS)
 
 
 def _is_identifier(compound: str) -> bool:

@@ -13,6 +13,7 @@ from appliance.index.fusion import Candidate, Holding
 from appliance.index.keywords import Keywords
 from appliance.index.lookup import Filter
 from appliance.index.nearest import nearest
+from appliance.index.passages import label_of
 from appliance.index.query import Query, parse
 from appliance.index.schema import as_json
 from appliance.index.scope import Scope, scope_of
@@ -79,7 +80,9 @@ def _candidates(
         else:
             holding = Holding.PART
         within = None if thread is None else (shelf, thread)
-        pool.append(Candidate(note, age, position, within, text, held, keywords.score(held, length), cosine, holding))
+        keyword = keywords.score(held, length)
+        on_subject = query.names(title or label_of(text))
+        pool.append(Candidate(note, age, position, within, text, held, keyword, cosine, holding, on_subject))
     return pool
 
 

@@ -172,6 +172,14 @@ def test_a_thread_brings_the_answer_but_never_above_a_note_that_holds_the_query(
     assert set(found(index, "database pick")) == {"weak", "t1", "t2", "t3", "t4", "t5"}
 
 
+@pytest.mark.parametrize(
+    "fields", [{"body": "Backup: mail is slow"}, {"body": "# Backup\nmail is slow"}, {"given_title": "The backup"}]
+)
+def test_a_note_about_the_subject_beats_one_that_mentions_it(index, fields):
+    put(index, note("about", **{"body": "mail is slow"} | fields), note("mentions", "Mail: backup is slow", minute=1))
+    assert found(index, "why is the backup slow?") == ["about", "mentions"]
+
+
 def test_a_note_without_vectors_competes_by_keyword(index):
     put(index, *crowd(100))
     embed_all(index)
