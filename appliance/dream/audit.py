@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from appliance.core.text import normal_form
 from appliance.dream.plan import Grading, Merge
-from appliance.dream.wording.changes import is_reordered, variants
+from appliance.dream.wording.changes import variants
 from appliance.dream.wording.language import is_readable
-from appliance.dream.wording.passages import passages
-from appliance.dream.wording.titles import lost_particular, lost_words
+from appliance.dream.wording.order import is_reordered, is_rewired
+from appliance.dream.wording.passages import passages, unaccented
+from appliance.dream.wording.titles import comparable_titles, lost_particular, lost_words
 from appliance.dream.wording.vetoes import veto
 
 _SAME_MEANING = "Here are two sentences:\n{0}\n{1}\nDo they have the same meaning?", ("yes", "no")
@@ -17,7 +18,8 @@ _ENTAILMENT = (
 )
 
 _BAR = 0.35
-_BAR_REORDERED = 0.6
+_BAR_REORDERED = 0.7
+_BAR_REWIRED = 0.97
 _BAR_EXCHANGED = 0.9
 
 
@@ -33,9 +35,17 @@ def audit(merge: Merge, grader: Grading) -> Verdict:
     survivor, copy = merge.survivor, merge.copy
     if survivor.id == copy.id or survivor.place != copy.place:
         return Verdict(False, None, "A note can only be merged into another note in the same place.")
-    if lost := lost_particular(survivor, copy) or " ".join(lost_words(survivor, copy)):
+    if lost := lost_particular(survivor, copy):
         return Verdict(False, None, f"Only one of the titles says “{lost}”.")
-    if normal_form(survivor.body) == normal_form(copy.body):
+    identical = normal_form(survivor.body) == normal_form(copy.body)
+    if words := lost_words(survivor, copy):
+        titles = comparable_titles(survivor, copy)
+        score = _ask(grader, _SAME_MEANING, *titles) if titles and all(map(grader.reads, titles)) else None
+        if score is None or score < _BAR_EXCHANGED:
+            return Verdict(False, score, f"Only one of the titles says “{' '.join(words)}”.")
+        if identical:
+            return Verdict(True, score, "The two notes have the same text, and the grader finds their titles alike.")
+    if identical:
         return Verdict(True, None, "The two notes have the same text.")
     if not (is_readable(survivor.body) and is_readable(copy.body)):
         return _UNREAD
@@ -53,13 +63,14 @@ _UNREAD = Verdict(False, None, "The grader cannot read these notes.")
 def _audit_passages(survivor: str, copy: str, grader: Grading) -> Verdict:
     if objection := veto(survivor, copy):
         return Verdict(False, None, f"The notes differ: {objection}.")
+    survivor, copy = unaccented(survivor, copy)
     if not (grader.reads(survivor) and grader.reads(copy)):
         return _UNREAD
-    for variant in variants(survivor, copy):
+    for variant, pointed in variants(survivor, copy):
         score = _ask(grader, _ENTAILMENT, variant, copy)
-        if score < _BAR_EXCHANGED:
+        if score < (_BAR_EXCHANGED if pointed else _BAR):
             return Verdict(False, score, "The grader doubts that an exchanged word means the same.")
-    bar = _BAR_REORDERED if is_reordered(survivor, copy) else _BAR
+    bar = _BAR_REWIRED if is_rewired(survivor, copy) else _BAR_REORDERED if is_reordered(survivor, copy) else _BAR
     score = (_ask(grader, _SAME_MEANING, survivor, copy) + _ask(grader, _ENTAILMENT, survivor, copy)) / 2
     if score < bar:
         # The grader is sensitive to which note it reads first, so a doubt gets a second reading.

@@ -9,7 +9,7 @@ from appliance.core.text import normal_form
 from appliance.dream.wording.changes import edits, is_close, variants
 from appliance.dream.wording.language import is_readable
 from appliance.dream.wording.passages import passages
-from appliance.dream.wording.titles import lost_particular, lost_words
+from appliance.dream.wording.titles import comparable_titles, lost_particular, lost_words
 from appliance.dream.wording.tokens import content
 from appliance.dream.wording.vetoes import missing, only_adds, veto
 from appliance.inference.scores import Entailment
@@ -20,6 +20,7 @@ _ENTAILS = 0.6
 _SURELY_ENTAILS = 0.9
 # The judge gives next to nothing for a detail that the premise lacks, and much more than this for a loose retelling.
 _NOTHING_ADDED = 0.1
+_SYNONYMS = 0.96
 _CLASHES = 0.8
 
 
@@ -45,6 +46,9 @@ def compare(survivor: Note, copy: Note, judge: Judging) -> Finding:
     else:
         return _APART
     if finding.outcome == "covers" and (lost := lost_words(survivor, copy)):
+        titles = comparable_titles(survivor, copy)
+        if titles and _both_ways(*titles, judge) >= _SURELY_ENTAILS:
+            return _SAME
         return Finding("unsure", f"The notes say the same, but only one title says “{' '.join(lost)}”.")
     return finding
 
@@ -88,14 +92,27 @@ def _one_subject(first: str, second: str) -> bool:
 
 def _compare_bodies(survivor: str, copy: str, judge: Judging) -> Finding:
     differing = passages(survivor, copy)
-    if any(veto(*pair) for pair in differing):
-        return _APART
+    for pair in differing:
+        if objection := veto(*pair):
+            worth_asking = len(differing) == 1 and _may_be_retelling(*pair, judge)
+            return Finding("unsure", f"The notes seem to say the same, but {objection}.") if worth_asking else _APART
     findings = []
     for pair in differing:
         findings.append(_compare_passages(*pair, judge))
         if findings[-1].outcome in ("apart", "unread"):
             return findings[-1]
     return max(findings, key=lambda finding: (finding.outcome == "unsure", finding is _RICHER))
+
+
+def _may_be_retelling(survivor: str, copy: str, judge: Judging) -> bool:
+    """A free retelling can trip a veto and still be true to the fact: "not open" for "closed"."""
+    unmatched = [*missing(copy, within=survivor), *missing(survivor, within=copy)]
+    if is_close(survivor, copy) or len(unmatched) > 2 or any(token.sort != "name" for token in unmatched):
+        return False
+    forth = judge(survivor, copy)
+    return (
+        forth is not None and forth.entails >= _SURELY_ENTAILS and _both_ways(survivor, copy, judge) >= _NOTHING_ADDED
+    )
 
 
 _SAME = Finding("covers", "The two notes say the same in other words.")
@@ -120,13 +137,21 @@ def _compare_passages(survivor: str, copy: str, judge: Judging) -> Finding:
         if forth.entails < _SURELY_ENTAILS:
             return _APART
         return _RICHER if only_adds(survivor, copy) else _PERHAPS_RICHER
-    if content(survivor) < content(copy) and back.entails > forth.entails + 0.2:
+    if content(survivor) < content(copy) and forth.entails < _SYNONYMS:
         return _APART
+    if content(copy) < content(survivor) and back.entails < _SURELY_ENTAILS and not only_adds(survivor, copy):
+        return _PERHAPS_RICHER
     if forth.entails < _ENTAILS:
         return _UNSURE if back.entails >= _ENTAILS else _APART
     return _SAME if _synonyms_only(survivor, copy, judge) else _UNSURE
 
 
 def _synonyms_only(survivor: str, copy: str, judge: Judging) -> bool:
-    scores = (judge(*pair) for variant in variants(survivor, copy) for pair in ((variant, copy), (copy, variant)))
-    return all(score is not None and score.entails >= _SURELY_ENTAILS for score in scores)
+    return all(
+        _both_ways(variant, copy, judge) >= (_SYNONYMS if pointed else _NOTHING_ADDED)
+        for variant, pointed in variants(survivor, copy)
+    )
+
+
+def _both_ways(first: str, second: str, judge: Judging) -> float:
+    return min(score.entails if score else 0 for score in (judge(first, second), judge(second, first)))

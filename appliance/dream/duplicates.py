@@ -8,7 +8,7 @@ from itertools import islice
 from appliance.core.errors import ModelUnavailable
 from appliance.core.note import Note
 from appliance.core.text import normal_form
-from appliance.dream.comparison import Finding, clash, compare, resembles_without_matching
+from appliance.dream.comparison import Finding, Judging, clash, compare, resembles_without_matching
 from appliance.dream.plan import Memory, Merge, Plan, Question
 from appliance.dream.wording.changes import overlap
 from appliance.dream.wording.language import is_readable
@@ -16,13 +16,17 @@ from appliance.dream.wording.titles import lost_particular
 from appliance.inference.scores import Entailment
 
 # Similarity only picks the pairs that are worth the judge's time.
-_NEAR = 0.6
+_NEAR = 0.55
 # How many differently titled notes over one body a further one is compared with. It keeps the cost linear.
 _TITLES_TRIED = 8
 
 
 class _OutOfTime(Exception):
     """The pass must stop, and leave the note in hand for the next night."""
+
+
+def _no_judge(premise: str, hypothesis: str) -> None:
+    """Stands in while twins are merged, which must work without a model."""
 
 
 def find_duplicates(memory: Memory) -> Plan:
@@ -81,7 +85,7 @@ class _Search:
                 continue
             title = normal_form(note.given_title or "")
             others = [kept[title]] if title in kept else islice(reversed(kept.values()), _TITLES_TRIED)
-            if not any(self._try_pair(note, self._standing(other), twins=True) for other in others):
+            if not any(self._try_pair(note, self._standing(other), _no_judge) for other in others):
                 kept[title] = note
 
     def _meet_neighbours(self, note: Note) -> None:
@@ -90,33 +94,32 @@ class _Search:
             pair = frozenset((ours.id, theirs.id))
             if cosine < _NEAR or len(pair) == 1 or pair in self._pairs_seen or not is_readable(theirs.body):
                 continue
-            if normal_form(ours.body) != normal_form(theirs.body):
-                self._try_pair(ours, theirs, twins=False)
-                self._pairs_seen.add(pair)
+            self._try_pair(ours, theirs, self._judge)
+            self._pairs_seen.add(pair)
 
-    def _try_pair(self, ours: Note, theirs: Note, *, twins: bool) -> bool:
+    def _try_pair(self, ours: Note, theirs: Note, judge: Judging) -> bool:
         """Merge the notes if either can stand for the other, or else note what the owner should be asked."""
         older, newer = sorted((ours, theirs), key=lambda note: note.age_key)
         doubt = None
         for survivor, copy in ((newer, older), (older, newer)):
-            finding = compare(survivor, copy, self._judge)
+            finding = compare(survivor, copy, judge)
             if finding.outcome == "covers":
-                if self._absorb(survivor, copy, finding):
+                if self._absorb(survivor, copy, finding, judge):
                     return True
                 finding = Finding("unsure", "The notes say the same, but one also stands for notes that differ.")
             if finding.outcome == "unsure":
                 doubt = doubt or Question("merge", (older, newer), finding.reason)
-        if not (doubt or twins) and (reason := clash(older, newer, self._judge)):
+        if not doubt and (reason := clash(older, newer, judge)):
             doubt = Question("conflict", (older, newer), reason)
         if doubt:
             self._doubts.append(doubt)
         return False
 
-    def _absorb(self, survivor: Note, copy: Note, finding: Finding) -> bool:
+    def _absorb(self, survivor: Note, copy: Note, finding: Finding, judge: Judging) -> bool:
         """Plan the merge, if the survivor also covers all that the copy stands for."""
         merges = [Merge(copy, survivor, finding.reason)]
         for held in self._copies.get(copy.id, []):
-            finding = compare(survivor, held, self._judge)
+            finding = compare(survivor, held, judge)
             if finding.outcome != "covers":
                 return False
             merges.append(Merge(held, survivor, finding.reason))

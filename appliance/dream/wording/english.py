@@ -7,6 +7,7 @@ def words(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
+ARTICLES = words("a an the")
 COORDINATORS = words("and or , & ; plus")
 NEGATIONS = words("not no never none nobody nothing nowhere neither nor without")
 PRONOUNS = words("i me my we us our you your he him his she her it its they them their itself herself himself")
@@ -27,6 +28,14 @@ HEDGES = words(
     rumoured rumored if unless except sometimes occasionally rarely seldom usually almost nearly formerly"""
 )
 
+# Between close texts, one of these on one side only was put there to claim less, or something else.
+LIMITERS = words(
+    """can should some several few most many only partly partially mostly approximately roughly used
+    try tries tried trying attempted hopes thinks believes claims suspects seems appears"""
+)
+# An added phrase that begins with one of these narrows a statement instead of adding to it.
+CONDITIONS = words("for when whenever while until during provided")
+
 # The steps of each scale exclude one another; the words within a step say the same.
 SCALES: tuple[tuple[frozenset[str], ...], ...] = tuple(
     tuple(words(step) for step in scale.split("|"))
@@ -34,7 +43,6 @@ SCALES: tuple[tuple[frozenset[str], ...], ...] = tuple(
         "before beforehand prior ahead earlier | after afterwards later | during",
         "above over more exceeding minimum least | below under less fewer maximum",
         "all every each any always | most usually often | some several sometimes | few rarely seldom",
-        "must required mandatory | should recommended | may can optional allowed",
         "first | second | third | fourth | fifth | last",
         "hourly | daily nightly | weekly | fortnightly | monthly | quarterly | yearly annual annually",
         "yesterday | today tonight | tomorrow",
@@ -48,6 +56,9 @@ SCALES: tuple[tuple[frozenset[str], ...], ...] = tuple(
     )
 )
 
+# Retellings trade these freely, so they count only between close texts.
+OBLIGATION = (words("must required mandatory"), words("should recommended"), words("may can optional allowed"))
+
 # Small words that decide the sense when one takes the other's place in an otherwise equal phrase.
 OPPOSED = tuple(
     words(pair)
@@ -60,11 +71,21 @@ OPPOSED = tuple(
 # Before an amount or a date, each of these gives it another part: a start, a limit, a difference or the value itself.
 LEAD_INS = (words("from since after"), words("by until before within"), words("at on in to"), words("every each"))
 
+PAST_FORMS = dict(
+    pair.split(":")
+    for pair in words(
+        """began:begin begun:begin bought:buy broke:break broken:break brought:bring built:build came:come chose:choose
+        chosen:choose drew:draw drove:drive fell:fall fed:feed flew:fly found:find gave:give given:give got:get
+        grew:grow held:hold kept:keep knew:know led:lead left:leave lent:lend lost:lose made:make meant:mean met:meet
+        paid:pay ran:run rose:rise said:say saw:see sent:send sold:sell spent:spend spoke:speak stood:stand took:take
+        taken:take taught:teach thought:think told:tell went:go won:win wore:wear wrote:write written:write"""
+    )
+)
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|ly|al)$")
 
 
 def stem(word: str) -> str:
-    """Enough of a lower-case word to match its regular inflections."""
-    root = _ENDING.sub("", re.sub(r"(?<=\w\w)ie[sd]$", "y", word))
+    """Enough of a lower-case word to match its inflections."""
+    root = _ENDING.sub("", re.sub(r"(?<=\w\w)ie[sd]$", "y", PAST_FORMS.get(word, word)))
     root = re.sub(r"(?<=\w{3})ing$", "", root)
     return re.sub(r"(?<=\w{3})e$|(?<=\w([bdglmnprt]))\1$", "", root)

@@ -1,6 +1,7 @@
 """The parts of two notes that the models should compare."""
 
 import re
+import unicodedata
 from difflib import SequenceMatcher
 
 from appliance.core.text import normal_form, without_markup
@@ -8,6 +9,8 @@ from appliance.dream.wording.changes import respelled
 from appliance.dream.wording.english import PRONOUNS
 from appliance.dream.wording.tokens import tokens
 
+_WORD = re.compile(r"\w+")
+_TYPED_QUOTE = re.compile(r"(?<!`)``(?!`)|''")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\n+")
 
 
@@ -16,8 +19,23 @@ def passages(survivor: str, copy: str) -> list[tuple[str, str]]:
 
     A model overlooks one changed word in a paragraph far more often than in a sentence.
     """
-    whole = without_markup(survivor), without_markup(copy)
+    whole = _plain(survivor), _plain(copy)
     return [(ours, respelled(theirs, like=ours)) for ours, theirs in _differing(*whole) or [whole]]
+
+
+def unaccented(survivor: str, copy: str) -> tuple[str, str]:
+    """Both texts without the accents of the words that they share, for a model that lacks most accented letters."""
+    shared = set(_WORD.findall(survivor)) & set(_WORD.findall(copy))
+
+    def plain(word: re.Match[str]) -> str:
+        letters = unicodedata.normalize("NFD", word[0]) if word[0] in shared else word[0]
+        return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+    return _WORD.sub(plain, survivor), _WORD.sub(plain, copy)
+
+
+def _plain(text: str) -> str:
+    return without_markup(_TYPED_QUOTE.sub('"', text))
 
 
 def _differing(survivor: str, copy: str) -> list[tuple[str, str]]:

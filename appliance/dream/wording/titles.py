@@ -4,6 +4,7 @@ from appliance.core.note import Note, derive_title
 from appliance.core.text import normal_form
 from appliance.dream.wording.changes import overlap
 from appliance.dream.wording.english import NEGATIONS, stem, words
+from appliance.dream.wording.language import is_readable
 from appliance.dream.wording.tokens import Token, content, spoken, tokens
 from appliance.dream.wording.vetoes import missing
 
@@ -45,6 +46,16 @@ def lost_words(survivor: Note, copy: Note) -> list[str]:
     exchanged = len(ours - theirs) == len(theirs - ours) == 1 and _unshared(survivor, beside=copy)
     one_body = overlap(survivor.body, copy.body) >= _ONE_BODY
     return [token.text for token in lost] if negated or exchanged or one_body else []
+
+
+def comparable_titles(survivor: Note, copy: Note) -> tuple[str, str] | None:
+    """The two titles, if a model may be asked whether they mean the same."""
+    titles = survivor.given_title or "", copy.given_title or ""
+    # A model cannot tell whether two bare words are synonyms or the names of two hosts.
+    in_context = content(titles[0]) & content(titles[1])
+    if not (in_context and all(map(is_readable, titles))) or len({bool(spoken(t) & NEGATIONS) for t in titles}) > 1:
+        return None
+    return titles
 
 
 def _unshared(note: Note, *, beside: Note) -> list[Token]:

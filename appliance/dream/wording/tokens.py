@@ -83,7 +83,7 @@ def _scan(line: str, *, shouted: bool) -> Iterator[Token]:
                 opening = True
                 yield Token("small", ",", word[0])
             elif word[0] not in _SILENT:
-                yield _word(word[0], capital_counts=not (opening or shouted))
+                yield _word(word[0], capital_counts=not (shouted or (opening and word[0].istitle())))
                 opening = False
         at = end
 
@@ -108,10 +108,12 @@ def _word(text: str, *, capital_counts: bool) -> Token:
     lower = text.lower()
     if not text.isalpha() and lower not in FUNCTION_WORDS:
         return Token("identifier", lower, text)  # a sign, an emoji or a check box
+    if lower in NEGATIONS:
+        return Token("word", "not" if lower == "no" else lower, text)
     if text != lower and text != "I" and capital_counts:
         if len(text) == 1 or text.isupper():
             return Token("name", lower.upper() if lower in FUNCTION_WORDS else stem(lower), text)
-        if lower not in FUNCTION_WORDS | NEGATIONS:
+        if lower not in FUNCTION_WORDS:
             return Token("name", stem(lower), text)
     if lower in FUNCTION_WORDS:
         return Token("small", "," if lower == ";" else lower, text)

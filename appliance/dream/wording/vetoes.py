@@ -1,11 +1,23 @@
 """Differences in wording that no model may overrule."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from appliance.dream.wording.changes import edits, exchanges, is_close, swapped, written
-from appliance.dream.wording.english import HEDGES, LEAD_INS, NEGATIONS, OPPOSED, SCALES
+from appliance.dream.wording.changes import edits, exchanges, is_close, written
+from appliance.dream.wording.english import (
+    CONDITIONS,
+    HEDGES,
+    LEAD_INS,
+    LIMITERS,
+    NEGATIONS,
+    OBLIGATION,
+    OPPOSED,
+    SCALES,
+)
 from appliance.dream.wording.language import shows_english
+from appliance.dream.wording.order import swapped, turned_round
+from appliance.dream.wording.tense import changed_tense
 from appliance.dream.wording.tokens import Token, content, spoken, tokens
 
 _FUTURE = frozenset({"will", "shall", "would", "plans", "plan", "intends", "going"})
@@ -21,12 +33,8 @@ def missing(text: str, *, within: str) -> list[Token]:
     """The numbers, dates, identifiers and names of a text that another does not have."""
     keys = {token.key for token in tokens(within)}
     keys |= {key.partition(" day ")[0] for key in keys}  # "3 March" also says "March"
-    initials = "".join(token.text[0] for token in tokens(within) if token.sort != "small").upper()
-
-    def abbreviates(token: Token) -> bool:
-        return token.sort == "name" and len(token.text) > 2 and token.text.isupper() and token.text in initials
-
-    return [token for token in tokens(text) if token.particular and token.key not in keys and not abbreviates(token)]
+    absent = [token for token in tokens(text) if token.particular and token.key not in keys]
+    return [token for token in absent if not (token.sort == "name" and _has_other_form(token.text, within))]
 
 
 def only_adds(survivor: str, copy: str) -> bool:
@@ -35,7 +43,7 @@ def only_adds(survivor: str, copy: str) -> bool:
     "The deputy treasurer" does not say all that "the treasurer" says, whatever a model thinks.
     """
     kept = content(copy)
-    if not kept <= content(survivor):
+    if not kept <= content(survivor) or (spoken(survivor) - spoken(copy)) & CONDITIONS:
         return False
     pairs = pairwise(tokens(survivor))
     return not any(word.sort != "small" and word.key not in kept and head.key in kept for word, head in pairs)
@@ -52,25 +60,36 @@ def _objections(survivor: str, copy: str) -> Iterator[str]:
     for token in missing(survivor, within=copy):
         if token.key == "~~":
             yield "one of them is struck out"
-    for scale in SCALES:
+    for scale in (*SCALES, OBLIGATION) if is_close(survivor, copy) else SCALES:
         only_ours = [step & ours for step in scale if step & ours and not step & theirs]
         only_theirs = [step & theirs for step in scale if step & theirs and not step & ours]
         if only_ours and only_theirs:
             yield _against(min(only_ours[0]), min(only_theirs[0]))
     if pair := swapped(survivor, copy):
         yield f"“{pair[0]}” and “{pair[1]}” have changed places"
+    if ("?" in ours) != ("?" in theirs):
+        yield "only one of them is a question"
     if is_close(survivor, copy):
         yield from _objections_to_edit(survivor, copy)
 
 
 def _objections_to_edit(survivor: str, copy: str) -> Iterator[str]:
-    if _negated(survivor) != _negated(copy):
+    for word in sorted((spoken(survivor) ^ spoken(copy)) & LIMITERS):
+        yield f"only one of them says “{word}”"
+    if (limited := _beside_only(survivor)) and not limited & _beside_only(copy):
+        yield "“only” limits different things"
+    if verb := changed_tense(survivor, copy):
+        yield f"“{verb}” is past in only one of them"
+    if end := turned_round(survivor, copy):
+        yield f"one says from “{end}” and the other to it"
+    denied = _negated(survivor), _negated(copy)
+    if len(denied[0]) != len(denied[1]) or not all(any(one & other for other in denied[0]) for one in denied[1]):
         yield "they negate different things"
     leads = _lead_ins(survivor)
     for value, lead in _lead_ins(copy).items():
         if value in leads and not any({lead, leads[value]} <= step for step in LEAD_INS):
             yield _against(leads[value], lead)
-    for ours, theirs in exchanges(survivor, copy):
+    for ours, theirs, _ in exchanges(survivor, copy):
         both_capitals = ours[0].text[0].isupper() and theirs[0].text[0].isupper()
         if both_capitals or not (shows_english(survivor) and shows_english(copy)):
             yield _against(written(ours), written(theirs))
@@ -91,6 +110,11 @@ def _hedges(text: str) -> set[str]:
     return {token.text.lower() for token in tokens(text) if token.sort == "word"} & HEDGES
 
 
+def _beside_only(text: str) -> set[str]:
+    said = [token.key for token in tokens(text) if token.sort != "small"]
+    return {key for pair in pairwise(said) if "only" in pair for key in pair} - {"only"}
+
+
 def _lead_ins(text: str) -> dict[str, str]:
     return {
         value.key: word.text.lower()
@@ -99,7 +123,26 @@ def _lead_ins(text: str) -> dict[str, str]:
     }
 
 
-def _negated(text: str) -> list[str]:
-    """The first content word after each negation."""
+def _negated(text: str) -> list[set[str]]:
+    """The two content words after each negation: "does not want calls" negates what "wants no calls" does."""
     said = [token for token in tokens(text) if token.sort != "small"]
-    return sorted(after.key for word, after in pairwise([*said, *said[-1:]]) if word.text.lower() in NEGATIONS)
+    return [
+        {token.key for token in said[at + 1 : at + 3]} or {word.key}
+        for at, word in enumerate(said)
+        if word.text.lower() in NEGATIONS
+    ]
+
+
+def _has_other_form(name: str, within: str) -> bool:
+    """Whether the text spells out this acronym ("CFO", "DB"), or has this product's other name ("Mongo", "MongoDB")."""
+    said = [token for token in tokens(within) if token.sort != "small"]
+    if name.isupper() and len(name) == 2:
+        compound = re.compile(f"{name[0].lower()}[a-z]{{3,}}{name[1].lower()}[a-z]{{3,}}")
+        return any(compound.fullmatch(token.text) for token in said)
+    if name.isupper():
+        return len(name) > 2 and name in "".join(token.text[0] for token in said).upper()
+    for token in said:
+        short, full = sorted((name, token.text), key=len)
+        if len(short) > 3 and full[-2:].isupper() and full[:-2].lower() == short.lower() and not full.isupper():
+            return True
+    return False

@@ -1,0 +1,80 @@
+"""The same words in another order, which may or may not say the same."""
+
+from itertools import combinations, pairwise, product
+
+from appliance.dream.wording.changes import is_close
+from appliance.dream.wording.english import ARTICLES, COORDINATORS
+from appliance.dream.wording.tokens import Token, content, tokens
+
+_EDGE = Token("small", ",", "")
+
+
+def is_reordered(first: str, second: str) -> bool:
+    """Whether close texts have their shared words in a different order."""
+    shared = content(first) & content(second)
+    ours, theirs = ([token.key for token in tokens(text) if token.key in shared] for text in (first, second))
+    return is_close(first, second) and ours != theirs
+
+
+def is_rewired(first: str, second: str) -> bool:
+    """Whether a word went from one neighbour to another: "the old key of the door", "the key of the old door"."""
+    shared = content(first) & content(second)
+    ours, theirs = (
+        {(word.key, head.key) for word, head in pairwise(_row(text)) if word.key in shared and head.key in shared}
+        for text in (first, second)
+    )
+    moved = product(ours - theirs, theirs - ours)
+    return is_close(first, second) and any(was[0] == now[0] or was[1] == now[1] for was, now in moved)
+
+
+def turned_round(first: str, second: str) -> str | None:
+    """Something that is the source in one text and the destination in the other."""
+    ours, theirs = (
+        {(lead.key, token) for lead, token in pairwise(_row(text)) if token.sort != "small"} for text in (first, second)
+    )
+    for (lead, token), (other_lead, other) in product(ours - theirs, theirs - ours):
+        if token.key == other.key and {lead, other_lead} in ({"from", "to"}, {"from", "into"}):
+            return token.text
+    return None
+
+
+def swapped(first: str, second: str) -> tuple[str, str] | None:
+    """Two things that took each other's place, other than in a list: "from A to B", "from B to A"."""
+    ours, theirs = _with_whole_names(first), _with_whole_names(second)
+    here, there = _single_positions(ours), _single_positions(theirs)
+    for x, y in combinations([key for key in here if key in there], 2):
+        a, b, c, d = here[x], here[y], there[y], there[x]
+        if d < c or len({ours[at].sort in ("number", "date") for at in (a, b)}) > 1:
+            continue
+        between, across = ours[a + 1 : b], theirs[c + 1 : d]
+        links = {token.key for token in between if not token.particular}
+        if links <= COORDINATORS or (links & {"and", "or"} and links <= COORDINATORS | {ours[a - 1].key}):
+            continue
+        same_lead = (ours[a - 1].key, ours[b - 1].key) == (theirs[c - 1].key, theirs[d - 1].key)
+        same_sequel = (ours[a + 1].key, ours[b + 1].key) == (theirs[c + 1].key, theirs[d + 1].key)
+        if _skeleton(between) == _skeleton(across) and (same_lead or same_sequel):
+            return ours[a].text, ours[b].text
+    return None
+
+
+def _skeleton(row: list[Token]) -> list[str]:
+    return [token.key for token in row if not token.particular and token.key != ","]
+
+
+def _row(text: str) -> list[Token]:
+    return [token for token in tokens(text) if token.key not in ARTICLES]
+
+
+def _with_whole_names(text: str) -> list[Token]:
+    row = [_EDGE]
+    for token in _row(text):
+        if token.sort == "name" and row[-1].sort in ("name", "word") and row[-1].text[0].isupper():
+            row[-1] = Token("name", f"{row[-1].key} {token.key}", f"{row[-1].text} {token.text}")
+        else:
+            row.append(token)
+    return [*row, _EDGE]
+
+
+def _single_positions(row: list[Token]) -> dict[str, int]:
+    keys = [token.key for token in row]
+    return {token.key: at for at, token in enumerate(row) if token.sort != "small" and keys.count(token.key) == 1}

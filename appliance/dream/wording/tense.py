@@ -1,0 +1,45 @@
+"""Whether a verb tells of what is over or of what is not. Both models overlook the difference."""
+
+from appliance.dream.wording.english import ARTICLES, PAST_FORMS, words
+from appliance.dream.wording.tokens import Token, tokens
+
+_COMING = words("will shall would must should")
+_PRESENT = words("is are am be being")
+_PAST = words("was were had has have did been")
+
+
+def changed_tense(first: str, second: str) -> str | None:
+    """A verb that is in the past in one text only: "works at", "worked at"."""
+    ours, theirs = _tenses(first), _tenses(second)
+    for key, (text, past) in ours.items():
+        if key in theirs and theirs[key][1] != past and (_is_past_form(text) or _is_past_form(theirs[key][0])):
+            return text
+    return None
+
+
+def _tenses(text: str) -> dict[str, tuple[str, bool]]:
+    """Each word that may be a verb, as written, and whether it is past. A bare participle has no tense."""
+    row = [token for token in tokens(text) if token.key != "not" and not token.text.endswith("ly")]
+    found: dict[str, tuple[str, bool]] = {}
+    for at, token in enumerate(row):
+        word, lead = token.text.lower(), row[at - 1].text.lower() if at else ""
+        participle = _is_past_form(word)
+        if token.sort != "word" or lead in ARTICLES or lead in ("to", "as"):
+            continue
+        if lead in _COMING or lead in _PRESENT:
+            found.setdefault(token.key, (token.text, False))
+        elif lead in _PAST:
+            found.setdefault(token.key, (token.text, participle or lead not in ("has", "have", "been")))
+        elif not word.endswith("ing") and not (participle and _reads_as_passive(row, at)):
+            found.setdefault(token.key, (token.text, participle))
+    return found
+
+
+def _is_past_form(word: str) -> bool:
+    return word.lower() in PAST_FORMS or (word.endswith("ed") and not word.endswith("eed"))
+
+
+def _reads_as_passive(row: list[Token], at: int) -> bool:
+    """As in "..., led by", "saved as" and "with logs kept"."""
+    keys = ["", "", *(token.key for token in row), ""]
+    return keys[at] == "with" or keys[at + 1] in (",", "and", "never") or keys[at + 3] in ("by", "as", "to")
