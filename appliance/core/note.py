@@ -43,6 +43,9 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
     supersedes: tuple[str, ...] = ()
     also_by: tuple[str, ...] = ()  # the authors of notes that were merged into it
     endorsed: bool = False
+    source: str | None = None  # the file, record or history entry that it came from
+    origin: str | None = None  # lets a later import or dream recognise what it was made from
+    held_for: str | None = None  # the folder that it was meant for, while it is held as a likely secret
     status: Status = "active"
     superseded_by: str | None = None  # its direct successor, which may have one of its own
     reason: str | None = None  # why it is in the archive

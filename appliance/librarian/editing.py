@@ -7,11 +7,13 @@ from msgspec.structs import replace
 
 from appliance.core import files
 from appliance.core.access import Caller
+from appliance.core.credentials import credential_in
 from appliance.core.errors import Conflict, Invalid, Stale, VersionRequired
 from appliance.core.names import new_id
 from appliance.core.note import Kind, Note
 from appliance.librarian import changes
 from appliance.librarian.fields import Body, Time, checked_body, checked_labels, checked_line
+from appliance.librarian.holding import all_text, refuse_purged
 from appliance.librarian.library import Library
 from appliance.librarian.reading import find_note
 from appliance.librarian.served import ServedNote, etag, serve
@@ -45,6 +47,7 @@ def edit_note(library: Library, caller: Caller, note_id: str, edit: Edit, *, if_
         if if_match.strip().removeprefix("W/").strip('"') not in ("*", etag(old).strip('"')):
             raise Stale(f"Note {old.id} has changed since you read it. Read it again, and edit that version.")
         require_active(library, old, "edit")
+        _refuse_secrets(library, old, new)
         if new != old:
             if new.text_hash != old.text_hash:  # the owner endorsed the text that they saw, not this one
                 endorsed = new.endorsed and caller.owner
@@ -81,6 +84,13 @@ def restore_note(library: Library, caller: Caller, note_id: str) -> ServedNote:
         library.decisions.record([Decision.about("keep", note)], library.clock.local(), "Restored from the archive")
         changes.apply_whole(library, f"restore/{new_id()}", [step])
     return serve(library, find_note(library, caller, note_id))
+
+
+def _refuse_secrets(library: Library, old: Note, new: Note) -> None:
+    refuse_purged(library, new)
+    added = set(all_text(new).splitlines()) - set(all_text(old).splitlines())
+    if new.place.area != "private" and (kind := credential_in("\n".join(added))):
+        raise Invalid(f"The edit seems to add {kind}, which other agents would see. Say only where the secret is kept.")
 
 
 def _current(library: Library, caller: Caller, note_id: str) -> Note:

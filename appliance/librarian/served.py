@@ -33,6 +33,7 @@ class ServedNote(Struct, frozen=True, kw_only=True):
     cites: tuple[str, ...]
     supersedes: tuple[str, ...]
     endorsed: bool
+    source: str | None
     status: Status
     superseded_by: str | None
     reason: str | None

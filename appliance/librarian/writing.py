@@ -15,6 +15,7 @@ from appliance.core.place import place_named
 from appliance.index import lookup
 from appliance.librarian import changes
 from appliance.librarian.fields import Body, Time, checked_body, checked_labels, checked_line
+from appliance.librarian.holding import held_if_secret, held_notice, refuse_purged
 from appliance.librarian.library import Library
 from appliance.librarian.reading import find_note
 from appliance.librarian.served import ServedNote, served_fields
@@ -84,7 +85,9 @@ def drafted(library: Library, caller: Caller, project: str, wanted: NewNote) -> 
         cites=tuple(note.id for note in referred(library, caller, wanted.cites or (), "`cites`")),
         supersedes=tuple(note.id for note in referred(library, caller, supersedes, "`supersedes`")),
     )
-    return replace(note, path=layout.path_for(library.notebook, place, note.name or note.title, note.id))
+    refuse_purged(library, note)
+    path = layout.path_for(library.notebook, place, note.name or note.title, note.id)
+    return held_if_secret(library, replace(note, path=path))
 
 
 def referred(library: Library, caller: Caller, ids: Sequence[str], field: str) -> list[Note]:
@@ -110,8 +113,8 @@ def same_note(library: Library, note: Note) -> Note | None:
 
 def _store(library: Library, caller: Caller, note: Note) -> Note:
     existing = same_note(library, note)
-    outdated = _outdated_by(library, caller, note, existing)
-    stored = existing or replace(note, supersedes=tuple(old.id for old in outdated))
+    outdated = [] if note.held_for else _outdated_by(library, caller, note, existing)  # held, it replaces nothing yet
+    stored = existing or replace(note, supersedes=tuple(old.id for old in outdated) or note.supersedes)
     if outdated:
         reason = f"Superseded by {caller.agent}."
         steps = [] if existing else [changes.creating(stored)]
@@ -149,6 +152,8 @@ def require_active(library: Library, note: Note, verb: str) -> None:
 
 
 def _notice(library: Library, note: Note, is_new: bool) -> str | None:
+    if note.held_for:
+        return held_notice(note)
     if not is_new:
         return "This note was there already, and is unchanged."
     others = [other.id for other in lookup.same_title(library.index, note) if other.body != note.body]

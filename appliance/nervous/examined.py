@@ -19,6 +19,11 @@ def mark(nervous: Nervous, pass_name: str, notes: Iterable[Note]) -> None:
     nervous.each("INSERT OR REPLACE INTO examined VALUES (?, ?, ?)", rows)
 
 
+def forget(nervous: Nervous, notes: Iterable[Note]) -> None:
+    """Have every pass look at these notes again."""
+    nervous.each("DELETE FROM examined WHERE subject = ?", [(note.id,) for note in notes])
+
+
 def verdict(nervous: Nervous, asked: Sequence[object], ask: Callable[[], Any]) -> Any:
     """The stored answer to `asked`, which names the model and its input, or else the answer of `ask`, stored."""
     hashed = digest(json.dumps(asked).encode())

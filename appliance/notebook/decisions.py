@@ -8,6 +8,7 @@ from pathlib import Path
 
 from appliance.core import files
 from appliance.core.note import Note
+from appliance.notebook.purged import Purged
 
 _LINE = re.compile(r"^- \S+ `([\w-]+)((?: [\w-]+@\w+)+)` .*\.\r?$", re.MULTILINE)
 
@@ -29,6 +30,7 @@ class Decisions:
 
     def __init__(self, notebook: Path) -> None:
         self._folder = notebook / "reviews"
+        self.purged = Purged(notebook)
         self._made = {
             Decision(verb, tuple(re.findall(r"([\w-]+)@(\w+)", notes)))
             for path in self._folder.glob("*.md")

@@ -21,7 +21,8 @@ _ID = re.compile(r"[A-Za-z0-9][\w-]{5,63}", re.ASCII)
 # In the order in which they are written. Each key is also the name of a Note's field, except for `title`.
 KEYS = (
     "id", "title", "kind", "tags", "triggers", "agent", "also_by", "created", "written", "edited", "edited_by",
-    "expires", "thread", "name", "cites", "supersedes", "endorsed", "status", "superseded_by", "reason",
+    "expires", "thread", "name", "cites", "supersedes", "endorsed", "source", "origin", "held_for",
+    "status", "superseded_by", "reason",
 )  # fmt: skip
 _LISTS = ("tags", "triggers", "also_by", "cites", "supersedes")
 _TIMES = ("created", "written", "edited", "expires")

@@ -12,7 +12,7 @@ CREATE TABLE IF NOT EXISTS questions (id TEXT PRIMARY KEY, record TEXT NOT NULL)
 
 -- What each pass of the dream has looked at, and what the models said of texts, by hash.
 CREATE TABLE IF NOT EXISTS examined (
-    pass TEXT, subject TEXT, text_hash TEXT NOT NULL, PRIMARY KEY (pass, subject)
+    pass TEXT, subject TEXT, text_hash TEXT NOT NULL, PRIMARY KEY (subject, pass)
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS verdicts (hash TEXT PRIMARY KEY, answer TEXT NOT NULL) WITHOUT ROWID;
 
