@@ -1,6 +1,7 @@
 """The one source of time."""
 
 import re
+import time
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from appliance.core.errors import Invalid
@@ -12,9 +13,14 @@ class Clock:
     def __init__(self, zone: tzinfo | None = None) -> None:
         self.zone = zone  # None is the machine's own
         self._offset = timedelta()
+        self._advanced = 0.0
 
     def now(self) -> datetime:
         return datetime.now(UTC) + self._offset
+
+    def monotonic(self) -> float:
+        """Seconds that only pass: `advance` adds to them, while `set` and a corrected system clock do not."""
+        return time.monotonic() + self._advanced
 
     def local(self, moment: datetime | None = None) -> datetime:
         """A moment, by default this one, as the clock on the owner's wall shows it."""
@@ -25,6 +31,7 @@ class Clock:
 
     def advance(self, span: timedelta) -> None:
         self._offset += span
+        self._advanced += max(span.total_seconds(), 0)
 
     def parse(self, text: str, what: str, *, end_of_day: bool = False) -> datetime:
         """An RFC 3339 time, or a date, which means that day's first moment here (with `end_of_day`, the next's)."""

@@ -59,10 +59,17 @@ class DreamSettings(Section, frozen=True):
         return time.fromisoformat(self.at.zfill(5))
 
 
+class BoardSettings(Section, frozen=True):
+    roll_after_days: Annotated[int, Meta(ge=1, le=3650, description="When an event moves into a compressed file.")] = 30
+    heartbeat_seconds: Annotated[float, Meta(gt=0, le=3600, description="The longest silence on a stream.")] = 15.0
+    streams_per_key: Annotated[int, Meta(ge=1, description="Streams and long polls that a key may have open.")] = 64
+
+
 class Settings(Section, frozen=True):
     server: ServerSettings = ServerSettings()
     models: ModelSettings = ModelSettings()
     dream: DreamSettings = DreamSettings()
+    board: BoardSettings = BoardSettings()
     roles: dict[str, Role] = {}
 
 

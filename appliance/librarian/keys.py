@@ -1,5 +1,7 @@
 """Giving out keys, taking them back, and telling who holds one."""
 
+from datetime import datetime
+
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
@@ -22,6 +24,16 @@ class IssuedKey(Key, frozen=True, kw_only=True):
     key: str  # the secret, shown this once
 
 
+class ListedKey(Key, frozen=True, kw_only=True):
+    last_used: datetime | None
+
+
+class KeyHolder(Caller, frozen=True, kw_only=True):
+    """A caller that came with a key, unlike the owner on the box itself."""
+
+    key_id: str
+
+
 def authenticate(library: Library, secret: str | None) -> Caller:
     if not secret:
         raise Unauthenticated(
@@ -30,12 +42,18 @@ def authenticate(library: Library, secret: str | None) -> Caller:
     key = library.keys.find(secret)
     if key is None or key.revoked:
         raise Unauthenticated(f"This key is {'revoked' if key else 'unknown'}. Ask the owner for a new one.")
+    library.presence.renew(key.id, library.clock.now())
     return caller_of(library, key)
+
+
+def key_id_of(caller: Caller) -> str | None:
+    return caller.key_id if isinstance(caller, KeyHolder) else None
 
 
 def caller_of(library: Library, key: Key) -> Caller:
     """A role that has left the settings allows no writing, rather than all of it."""
-    return Caller(
+    return KeyHolder(
+        key_id=key.id,
         agent=key.agent,
         owner=key.owner,
         read_only=key.read_only,
@@ -62,7 +80,7 @@ def add_key(library: Library, caller: Caller, wanted: NewKey) -> IssuedKey:
 
 def list_keys(library: Library, caller: Caller) -> list[Key]:
     caller.require_owner("list the keys")
-    return library.keys.all()
+    return [ListedKey(**asdict(key), last_used=library.presence.last_used(key.id)) for key in library.keys.all()]
 
 
 def rotate_key(library: Library, caller: Caller, which: str) -> IssuedKey:
@@ -73,7 +91,9 @@ def rotate_key(library: Library, caller: Caller, which: str) -> IssuedKey:
         if len(old) > 1:
             raise Conflict(f"{which} has {len(old)} keys. Name one by its id: {', '.join(key.id for key in old)}.")
         key = replace(old[0], id=new_id(), created=library.clock.now())
-        return IssuedKey(**asdict(key), key=library.keys.change(add=key, revoke=old, now=key.created))
+        secret = library.keys.change(add=key, revoke=old, now=key.created)
+    library.bell.ring()  # so that the old key's streams end
+    return IssuedKey(**asdict(key), key=secret)
 
 
 def revoke_keys(library: Library, caller: Caller, which: str) -> list[Key]:
@@ -82,6 +102,7 @@ def revoke_keys(library: Library, caller: Caller, which: str) -> list[Key]:
     with library.lock:
         keys, now = _live_keys(library, which), library.clock.now()
         library.keys.change(revoke=keys, now=now)
+    library.bell.ring()  # so that their streams end
     return [replace(key, revoked=now) for key in keys]
 
 

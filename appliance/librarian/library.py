@@ -11,9 +11,14 @@ from appliance.core.settings import Settings
 from appliance.index import vectors
 from appliance.index.store import Index
 from appliance.librarian.day_models import DayModels
+from appliance.nervous.bell import Bell
 from appliance.nervous.database import Nervous
+from appliance.nervous.events import Events
 from appliance.nervous.keys import Keys
+from appliance.nervous.presence import Presence
 from appliance.nervous.questions import Questions
+from appliance.nervous.registers import Named
+from appliance.nervous.uptime import Uptime
 from appliance.nervous.uses import Uses
 from appliance.notebook import layout
 from appliance.notebook.decisions import Decisions
@@ -43,6 +48,11 @@ class Library:
         self.keys = Keys(self.nervous)
         self.questions = Questions(self.nervous)
         self.uses = Uses(self.nervous)
+        self.presence = Presence(self.nervous)
+        self.bell = Bell(settings.board.streams_per_key)
+        self.events = Events(self.nervous, data / "events", self.bell)
+        self.uptime = Uptime(clock)
+        self.lease_moments: dict[Named, float] = {}  # when each was last renewed or fell free, on the monotonic clock
 
         # Held from the look-up that a change rests on until the index shows the change. Reading never takes it.
         self.lock = threading.RLock()
@@ -69,6 +79,7 @@ class Library:
         with self.lock:
             with contextlib.suppress(StorageFailed):
                 self.uses.save()
+                self.presence.save()
             self.index.close()
             self.nervous.close()
             self.models.close()

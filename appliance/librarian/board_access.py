@@ -1,0 +1,61 @@
+"""The access policy, as it applies to events, claims, sources, jobs, drafts and leases."""
+
+from typing import TypeVar
+
+from appliance.core.access import OWNER_AGENT, Caller
+from appliance.core.errors import Forbidden, Invalid, NotFound
+from appliance.core.names import checked_name
+from appliance.core.place import GLOBAL, Place, place_named
+from appliance.librarian.keys import caller_of
+from appliance.librarian.library import Library
+from appliance.nervous.registers import Named, Register
+
+Record = TypeVar("Record")
+
+
+def place_to_read(caller: Caller, project: str | None) -> Place:
+    place = GLOBAL if project is None else place_named(project, agent=caller.agent)
+    caller.require_read(place)
+    return place
+
+
+def place_to_write(caller: Caller, project: str | None) -> Place:
+    """The common board is not the global memory: it is open to every key that may write anything."""
+    caller.require_writer()
+    place = place_to_read(caller, project)
+    allowed = set(caller.role.places)
+    needed = {"project": {"project", "task"}, "private": {"private"}}.get(place.area, allowed)
+    if not caller.owner and not allowed & needed:
+        raise Forbidden(f"This key's role does not let it write to {place.folder}. Ask the owner for another role.")
+    return place
+
+
+def stored(library: Library, register: Register[Record], named: Named) -> Record:
+    if (record := register.get(library.nervous, named)) is None:
+        raise NotFound(
+            f"There is no {named.name!r} among the {register.table} of {named.place.label}. "
+            f"GET /{register.table} lists them, each with the `project` to pass."
+        )
+    return record
+
+
+def readable(
+    library: Library, caller: Caller, register: Register[Record], project: str | None
+) -> list[tuple[Named, Record]]:
+    """The records that the caller may read: all of them, or one project's."""
+    only = None if project is None else place_to_read(caller, project)
+    records = register.all(library.nervous)
+    return [(named, one) for named, one in records if caller.may_read(named.place) and only in (None, named.place)]
+
+
+def agent_with_access(library: Library, name: str, place: Place) -> str:
+    """The name of an agent that is to be told or given something in this place."""
+    agent = checked_name(name, "an agent")
+    if agent == OWNER_AGENT:  # who needs no key on the box itself
+        return agent
+    keys = [key for key in library.keys.all() if key.agent == agent and not key.revoked]
+    if not keys:
+        raise Invalid(f"There is no agent {agent!r} with a key in use. GET /agents lists the agents.")
+    if not any(caller_of(library, key).may_read(place) for key in keys):
+        raise Invalid(f"{agent} has no key for {place.folder}. Leave out `project`, or ask the owner to give it one.")
+    return agent
