@@ -9,6 +9,7 @@ from appliance.dream.wording.language import is_readable
 from appliance.dream.wording.order import is_reordered, is_rewired
 from appliance.dream.wording.passages import passages, unaccented
 from appliance.dream.wording.titles import comparable_titles, lost_particular, lost_words
+from appliance.dream.wording.tokens import content
 from appliance.dream.wording.vetoes import veto
 
 _SAME_MEANING = "Here are two sentences:\n{0}\n{1}\nDo they have the same meaning?", ("yes", "no")
@@ -17,10 +18,13 @@ _ENTAILMENT = (
     ("yes", "it is not possible to tell", "no"),
 )
 
+# How sure the grader must be. The more alike two texts look, the more a slight doubt means.
 _BAR = 0.35
-_BAR_REORDERED = 0.7
-_BAR_REWIRED = 0.97
+_BAR_REORDERED = 0.8
+_BAR_TITLES = 0.8
 _BAR_EXCHANGED = 0.9
+_BAR_SHORTER = 0.7
+_BAR_REWIRED = 0.97
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,9 @@ class Verdict:
     upheld: bool
     score: float | None  # the grader's confidence, or None if it was not asked
     reason: str
+
+
+_UNREAD = Verdict(False, None, "The grader cannot read these notes.")
 
 
 def audit(merge: Merge, grader: Grading) -> Verdict:
@@ -41,7 +48,7 @@ def audit(merge: Merge, grader: Grading) -> Verdict:
     if words := lost_words(survivor, copy):
         titles = comparable_titles(survivor, copy)
         score = _ask(grader, _SAME_MEANING, *titles) if titles and all(map(grader.reads, titles)) else None
-        if score is None or score < _BAR_EXCHANGED:
+        if score is None or score < _BAR_TITLES:
             return Verdict(False, score, f"Only one of the titles says “{' '.join(words)}”.")
         if identical:
             return Verdict(True, score, "The two notes have the same text, and the grader finds their titles alike.")
@@ -57,9 +64,6 @@ def audit(merge: Merge, grader: Grading) -> Verdict:
     return min(verdicts, key=lambda verdict: verdict.score or 0)
 
 
-_UNREAD = Verdict(False, None, "The grader cannot read these notes.")
-
-
 def _audit_passages(survivor: str, copy: str, grader: Grading) -> Verdict:
     if objection := veto(survivor, copy):
         return Verdict(False, None, f"The notes differ: {objection}.")
@@ -70,11 +74,14 @@ def _audit_passages(survivor: str, copy: str, grader: Grading) -> Verdict:
         score = _ask(grader, _ENTAILMENT, variant, copy)
         if score < (_BAR_EXCHANGED if pointed else _BAR):
             return Verdict(False, score, "The grader doubts that an exchanged word means the same.")
+    entailed = _ask(grader, _ENTAILMENT, survivor, copy)
+    if content(survivor) < content(copy) and entailed < _BAR_SHORTER:
+        return Verdict(False, entailed, "The grader doubts that the shorter note says all that the longer one says.")
+    score = (entailed + _ask(grader, _SAME_MEANING, survivor, copy)) / 2
     bar = _BAR_REWIRED if is_rewired(survivor, copy) else _BAR_REORDERED if is_reordered(survivor, copy) else _BAR
-    score = (_ask(grader, _SAME_MEANING, survivor, copy) + _ask(grader, _ENTAILMENT, survivor, copy)) / 2
-    if score < bar:
-        # The grader is sensitive to which note it reads first, so a doubt gets a second reading.
-        score = (_ask(grader, _SAME_MEANING, copy, survivor) + _ask(grader, _ENTAILMENT, copy, survivor)) / 2
+    if score < bar == _BAR:
+        # On a free retelling the grader's answer swings with which note it reads first, so it gets a second reading.
+        score = (_ask(grader, _ENTAILMENT, copy, survivor) + _ask(grader, _SAME_MEANING, copy, survivor)) / 2
     if score < bar:
         return Verdict(False, score, "The grader doubts that the two notes say the same.")
     return Verdict(True, score, "The grader agrees that nothing is lost.")

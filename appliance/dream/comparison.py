@@ -82,7 +82,7 @@ def _one_subject(first: str, second: str) -> bool:
         for ours, theirs in edits(first, second)
         if any(token.sort != "small" for token in (*ours, *theirs))
     ]
-    if len(changed) != 1 or len(content(first) & content(second)) < 1:
+    if len(changed) != 1 or not content(first) & content(second):
         return False
     # Another name or identifier at the start makes it a fact about something else.
     ours, theirs = changed[0]

@@ -10,7 +10,6 @@ from appliance.core.note import Note
 from appliance.core.text import normal_form
 from appliance.dream.comparison import Finding, Judging, clash, compare, resembles_without_matching
 from appliance.dream.plan import Memory, Merge, Plan, Question
-from appliance.dream.wording.changes import overlap
 from appliance.dream.wording.language import is_readable
 from appliance.dream.wording.titles import lost_particular
 from appliance.inference.scores import Entailment
@@ -19,10 +18,16 @@ from appliance.inference.scores import Entailment
 _NEAR = 0.55
 # How many differently titled notes over one body a further one is compared with. It keeps the cost linear.
 _TITLES_TRIED = 8
+# A note in doubt beside this many older ones is one of a series, such as readings or status lines, and no puzzle.
+_SERIES = {"conflict": 2, "merge": 4}
 
 
 class _OutOfTime(Exception):
     """The pass must stop, and leave the note in hand for the next night."""
+
+
+def _are_twins(first: Note, second: Note) -> bool:
+    return normal_form(first.body) == normal_form(second.body)
 
 
 def _no_judge(premise: str, hypothesis: str) -> None:
@@ -47,55 +52,64 @@ class _Search:
         self._merges: dict[str, Merge] = {}  # by the id of the copy
         self._copies: dict[str, list[Note]] = {}  # by the id of the survivor
         self._twins_seen: set[str] = set()
+        self._met: set[str] = set()
+        self._too_long: set[str] = set()
         self._pairs_seen: set[frozenset[str]] = set()
         self._doubts: list[Question] = []
         self._judge = cache(self._score)
 
     def examine(self, note: Note) -> None:
         self._check_time()
-        if note.id not in self._twins_seen:
-            self._merge_twins([note, *self._memory.twins(note)])
-        if not is_readable(note.body):
-            self._plan.unreadable.append(note)
-        else:
+        self._merge_twins(note)
+        if is_readable(note.body):
             try:
                 self._meet_neighbours(self._standing(note))
             except ModelUnavailable as error:
                 self._plan.trouble = error.detail
                 return
+        if not is_readable(note.body) or note.id in self._too_long:
+            self._plan.unreadable.append(note)
         self._plan.examined.append(note)
 
     def finish(self) -> Plan:
         self._plan.merges = list(self._merges.values())
-        # One question of a kind for each note keeps the inbox short; a doubt about a note that leaves needs no answer.
-        asked: set[tuple[str, str]] = set()
+        # A doubt about a note that leaves needs no answer, and one question of a kind is enough for the others.
+        doubts: dict[tuple[str, str], dict[str, Question]] = {}
         for question in self._doubts:
-            subject = (question.kind, question.notes[1].id)
-            if subject not in asked and not any(note.id in self._merges for note in question.notes):
-                asked.add(subject)
-                self._plan.questions.append(question)
+            older, newer = question.notes
+            if older.id not in self._merges and newer.id not in self._merges:
+                doubts.setdefault((question.kind, newer.id), {}).setdefault(older.id, question)
+        for (kind, _), questions in doubts.items():
+            if len(questions) < _SERIES[kind]:
+                self._plan.questions.append(next(iter(questions.values())))
         return self._plan
 
-    def _merge_twins(self, twins: list[Note]) -> None:
+    def _merge_twins(self, first: Note) -> None:
+        if first.id in self._twins_seen:
+            return
+        twins = [first, *self._memory.twins(first)]
         self._twins_seen.update(note.id for note in twins)
         kept: dict[str, Note] = {}  # by title
         for note in sorted(twins, key=lambda note: note.age_key, reverse=True):
             self._check_time()
-            if note.id in self._merges:
-                continue
             title = normal_form(note.given_title or "")
             others = [kept[title]] if title in kept else islice(reversed(kept.values()), _TITLES_TRIED)
             if not any(self._try_pair(note, self._standing(other), _no_judge) for other in others):
                 kept[title] = note
 
     def _meet_neighbours(self, note: Note) -> None:
+        if note.id in self._met:
+            return
         for neighbour, cosine in self._memory.neighbours(note):
+            if cosine < _NEAR or not is_readable(neighbour.body):
+                continue
+            self._merge_twins(neighbour)
             ours, theirs = self._standing(note), self._standing(neighbour)
             pair = frozenset((ours.id, theirs.id))
-            if cosine < _NEAR or len(pair) == 1 or pair in self._pairs_seen or not is_readable(theirs.body):
-                continue
-            self._try_pair(ours, theirs, self._judge)
-            self._pairs_seen.add(pair)
+            if len(pair) == 2 and pair not in self._pairs_seen:
+                self._try_pair(ours, theirs, self._judge)
+                self._pairs_seen.add(pair)
+        self._met.add(note.id)
 
     def _try_pair(self, ours: Note, theirs: Note, judge: Judging) -> bool:
         """Merge the notes if either can stand for the other, or else note what the owner should be asked."""
@@ -107,8 +121,13 @@ class _Search:
                 if self._absorb(survivor, copy, finding, judge):
                     return True
                 finding = Finding("unsure", "The notes say the same, but one also stands for notes that differ.")
+            if finding.outcome == "unread":
+                self._too_long.add(max(older, newer, key=lambda note: len(note.body)).id)
+                return False
             if finding.outcome == "unsure":
                 doubt = doubt or Question("merge", (older, newer), finding.reason)
+        if not is_readable(newer.body):
+            return False
         if not doubt and (reason := clash(older, newer, judge)):
             doubt = Question("conflict", (older, newer), reason)
         if doubt:
@@ -127,7 +146,7 @@ class _Search:
             if not self._still_holds(self._memory.stood_for(merge.copy), merge):
                 return False
         # A loose retelling can seem to match two facts that their first wordings tell apart.
-        if overlap(survivor.body, copy.body) < 1:
+        if not _are_twins(survivor, copy):
             wordings = [*self._memory.stood_for(survivor), *self._copies.get(survivor.id, [])]
             if any(resembles_without_matching(note, copy, self._judge) for note in wordings):
                 return False
@@ -137,7 +156,7 @@ class _Search:
         return True
 
     def _still_holds(self, archived: Iterable[Note], merge: Merge) -> bool:
-        if normal_form(merge.copy.body) == normal_form(merge.survivor.body):
+        if _are_twins(merge.copy, merge.survivor):
             return not any(lost_particular(merge.survivor, note) for note in archived)
         return all(compare(merge.survivor, note, self._judge).outcome == "covers" for note in archived)
 

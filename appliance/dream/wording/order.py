@@ -2,23 +2,25 @@
 
 from itertools import combinations, pairwise, product
 
-from appliance.dream.wording.changes import is_close
+from appliance.dream.wording.changes import is_close, overlap
 from appliance.dream.wording.english import ARTICLES, COORDINATORS
 from appliance.dream.wording.tokens import Token, content, tokens
 
+_SAME_WORDS = 0.8
 _EDGE = Token("small", ",", "")
 
 
 def is_reordered(first: str, second: str) -> bool:
-    """Whether close texts have their shared words in a different order."""
+    """Whether the texts have much the same words in a different order."""
     shared = content(first) & content(second)
     ours, theirs = ([token.key for token in tokens(text) if token.key in shared] for text in (first, second))
-    return is_close(first, second) and ours != theirs
+    return overlap(first, second) >= _SAME_WORDS and ours != theirs
 
 
 def is_rewired(first: str, second: str) -> bool:
     """Whether a word went from one neighbour to another: "the old key of the door", "the key of the old door"."""
-    shared = content(first) & content(second)
+    # A value or an "only" moves about freely, and has vetoes of its own.
+    shared = {token.key for token in tokens(first) if token.sort in ("word", "name")} & content(second) - {"only"}
     ours, theirs = (
         {(word.key, head.key) for word, head in pairwise(_row(text)) if word.key in shared and head.key in shared}
         for text in (first, second)

@@ -4,6 +4,7 @@ from appliance.dream.wording.english import ARTICLES, PAST_FORMS, words
 from appliance.dream.wording.tokens import Token, tokens
 
 _COMING = words("will shall would must should")
+_ADVERBS = words("not now also still already always just")
 _PRESENT = words("is are am be being")
 _PAST = words("was were had has have did been")
 
@@ -19,7 +20,7 @@ def changed_tense(first: str, second: str) -> str | None:
 
 def _tenses(text: str) -> dict[str, tuple[str, bool]]:
     """Each word that may be a verb, as written, and whether it is past. A bare participle has no tense."""
-    row = [token for token in tokens(text) if token.key != "not" and not token.text.endswith("ly")]
+    row = [token for token in tokens(text) if token.text not in _ADVERBS and not token.text.endswith("ly")]
     found: dict[str, tuple[str, bool]] = {}
     for at, token in enumerate(row):
         word, lead = token.text.lower(), row[at - 1].text.lower() if at else ""

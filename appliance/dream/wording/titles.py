@@ -25,6 +25,8 @@ _ONE_BODY = 0.9
 def lost_particular(survivor: Note, copy: Note) -> str | None:
     """A name, number, date or identifier that only the copy's title holds."""
     title = _own_title(copy, beside=survivor)
+    if not title:
+        return None
     capitalised = all(token.text[0].isupper() for token in tokens(title) if token.sort in ("word", "name"))
     for token in missing(title, within=_whole(survivor)):
         # In A Title Like This a capital marks no name, but a lone letter or an acronym still does.
@@ -59,11 +61,14 @@ def comparable_titles(survivor: Note, copy: Note) -> tuple[str, str] | None:
 
 
 def _unshared(note: Note, *, beside: Note) -> list[Token]:
+    title = _own_title(note, beside=beside)
+    if not title:
+        return []
     elsewhere = f"{note.body}\n{_whole(beside)}"
     known = content(elsewhere) | _LABELS
     return [
         token
-        for token in tokens(_own_title(note, beside=beside))
+        for token in tokens(title)
         # A script without spaces has no words to look up, only stretches of text.
         if token.sort != "small" and token.key not in known and (token.text.isascii() or token.text not in elsewhere)
     ]

@@ -49,7 +49,7 @@ _SILENT = frozenset("\"'`()[]-–—*_•/\\#…")
 _SENTENCE_END = frozenset(".!?:\n")
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=128)
 def tokens(text: str) -> tuple[Token, ...]:
     plain = without_markup(text)
     for pattern, replacement in _REWRITES:

@@ -91,7 +91,9 @@ def _objections_to_edit(survivor: str, copy: str) -> Iterator[str]:
             yield _against(leads[value], lead)
     for ours, theirs, _ in exchanges(survivor, copy):
         both_capitals = ours[0].text[0].isupper() and theirs[0].text[0].isupper()
-        if both_capitals or not (shows_english(survivor) and shows_english(copy)):
+        if (both_capitals and not _has_other_form(written(theirs), survivor)) or not (
+            shows_english(survivor) and shows_english(copy)
+        ):
             yield _against(written(ours), written(theirs))
     for ours, theirs in edits(survivor, copy):
         here, there = ({token.text.lower() for token in phrase} for phrase in (ours, theirs))
