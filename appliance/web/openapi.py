@@ -4,6 +4,7 @@ from typing import Any
 
 from litestar import get
 from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 
 from appliance import __version__
@@ -18,8 +19,7 @@ CONFIG = OpenAPIConfig(
     operation_id_creator=lambda handler, *_: handler.handler_name,
     components=Components(security_schemes={"key": SecurityScheme(type="http", scheme="bearer")}),
     security=[{"key": []}],
-    render_plugins=[],
-    enabled_endpoints=set(),
+    render_plugins=[JsonRenderPlugin()],
 )
 
 _PROBLEM = {
