@@ -9,10 +9,11 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from appliance.core.access import Caller
-from appliance.index import lookup, vectors
+from appliance.index import vectors
+from appliance.index.holders import paths_holding
 from appliance.index.store import IndexedFile
 from appliance.librarian.library import Library
-from appliance.notebook import layout, note_file
+from appliance.notebook import history_file, layout, note_file
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,8 @@ def shelve(library: Library, paths: Iterable[str]) -> None:
         # A file that had to give up its id may be entitled to it now.
         changed.update(path for path, warning in library.index.warnings() if warning.startswith(_SHARED_ID))
         found = {path: _read(library, path) for path in changed}
-        for rival in {rival for file in found.values() if file for rival in _rivals(library, file)} - changed:
+        ids = (note.id for file in found.values() if file for note in file.notes)
+        for rival in paths_holding(library.index, ids) - changed:
             found[rival] = _read(library, rival)
         library.index.update(
             _with_distinct_ids(file for _, file in sorted(found.items()) if file),
@@ -105,13 +107,12 @@ def _read(library: Library, path: str) -> IndexedFile | None:
         return None
     except OSError as error:
         return IndexedFile(path, stamp, (), f"It cannot be read: {error.strerror}.")
-    note, warning = note_file.parse(path, data, datetime.fromtimestamp(found.st_mtime, UTC))
+    modified = datetime.fromtimestamp(found.st_mtime, UTC)
+    if layout.is_history(path):
+        entries, warning = history_file.parse(path, data, modified, library.clock.zone)
+        return IndexedFile(path, stamp, tuple(entries), warning)
+    note, warning = note_file.parse(path, data, modified)
     return IndexedFile(path, stamp, (note,), warning)
-
-
-def _rivals(library: Library, file: IndexedFile) -> set[str]:
-    """The files that hold this one's ids in the index."""
-    return {holder.path for note in file.notes if (holder := lookup.get(library.index, note.id))}
 
 
 def _with_distinct_ids(files: Iterable[IndexedFile]) -> list[IndexedFile]:
@@ -121,10 +122,11 @@ def _with_distinct_ids(files: Iterable[IndexedFile]) -> list[IndexedFile]:
     for file in files:
         notes, warning = [], file.warning
         for note in file.notes:
-            if (holder := holders.setdefault(note.id, file.path)) != file.path:
+            while holder := holders.get(note.id):  # a history may hold an entry twice
                 own_id = note_file.id_of_path(f"{file.path}#{note.id}")
                 note = replace(note, id=own_id, form="plain" if note.form == "note" else note.form)
                 warning = f"{_SHARED_ID} {holder}, which keeps it. Remove one of them, or give this one another id."
+            holders[note.id] = file.path
             notes.append(note)
         distinct.append(IndexedFile(file.path, file.stamp, tuple(notes), warning))
     return distinct

@@ -16,11 +16,12 @@ FORMAT_FILE = ".format"
 
 SLUG_BYTES = 72
 
-# Views, reports and an agent's scratch files. Generated text is never memory.
+# Views, reports an agent's scratch files and a task's live state. Generated text is never memory.
 _NOT_MEMORY = re.compile(
     r"(daily|dreams|proposals|reviews)/.*|(projects/[^/]+/)?memory\.md|rules\.md"
-    r"|agents/[^/]+/(context\.md|snapshots/.*)"
+    r"|agents/[^/]+/(context\.md|snapshots/.*)|projects/[^/]+/tasks/[^/]+/task\.md"
 )
+_HISTORY = re.compile(rf"({ARCHIVE}/)?agents/[^/]+/history/.+")
 
 
 def check_format(root: Path) -> None:
@@ -49,6 +50,10 @@ def is_memory(path: str) -> bool:
     folded = fold_name(path)
     hidden = folded.startswith(".") or "/." in folded
     return folded.endswith((".md", ".markdown")) and not hidden and not _NOT_MEMORY.fullmatch(folded)
+
+
+def is_history(path: str) -> bool:
+    return bool(_HISTORY.fullmatch(fold_name(path)))
 
 
 def memory_files(root: Path, under: str = "") -> Iterator[str]:
