@@ -16,10 +16,10 @@ FORMAT_FILE = ".format"
 
 SLUG_BYTES = 72
 
-# Views, reports an agent's scratch files and a task's live state. Generated text is never memory.
+# Views, reports and an agent's scratch files. Generated text is never memory.
 _NOT_MEMORY = re.compile(
     r"(daily|dreams|proposals|reviews)/.*|(projects/[^/]+/)?memory\.md|rules\.md"
-    r"|agents/[^/]+/(context\.md|snapshots/.*)|projects/[^/]+/tasks/[^/]+/task\.md"
+    r"|agents/[^/]+/(context\.md|snapshots/.*)"
 )
 _HISTORY = re.compile(rf"({ARCHIVE}/)?agents/[^/]+/history/.+")
 
