@@ -20,6 +20,8 @@ _LABELS = frozenset(
 )
 # Bodies that share this much leave only the titles to tell the notes apart.
 _ONE_BODY = 0.9
+# How many characters of a body are searched for its title's words. A word that is not found keeps the note.
+_OPENING = 2500
 
 
 def lost_particular(survivor: Note, copy: Note) -> str | None:
@@ -46,7 +48,7 @@ def lost_words(survivor: Note, copy: Note) -> list[str]:
     ours, theirs = content(survivor.given_title or ""), content(copy.given_title or "")
     negated = (spoken(copy.given_title or "") & NEGATIONS) and not spoken(_whole(survivor)) & NEGATIONS
     exchanged = len(ours - theirs) == len(theirs - ours) == 1 and _unshared(survivor, beside=copy)
-    one_body = overlap(survivor.body, copy.body) >= _ONE_BODY
+    one_body = not content(_opening(copy)) or overlap(_opening(survivor), _opening(copy)) >= _ONE_BODY
     return [token.text for token in lost] if negated or exchanged or one_body else []
 
 
@@ -64,7 +66,7 @@ def _unshared(note: Note, *, beside: Note) -> list[Token]:
     title = _own_title(note, beside=beside)
     if not title:
         return []
-    elsewhere = f"{note.body}\n{_whole(beside)}"
+    elsewhere = f"{_opening(note)}\n{_whole(beside)}"
     known = content(elsewhere) | _LABELS
     return [
         token
@@ -81,4 +83,8 @@ def _own_title(note: Note, *, beside: Note) -> str:
 
 
 def _whole(note: Note) -> str:
-    return f"{note.given_title or ''}\n{note.body}"
+    return f"{note.given_title or ''}\n{_opening(note)}"
+
+
+def _opening(note: Note) -> str:
+    return note.body[:_OPENING]

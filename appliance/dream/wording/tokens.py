@@ -42,6 +42,7 @@ _REWRITES = tuple(
         (r"\bv(?=\d+\.\d)", "version "),
     )
 )
+_LONGEST_IDENTIFIER = 200  # a longer one is read in pieces
 _CHUNK = re.compile(r"[^\s,;()\[\]\"“”—–]+")
 _IDENTIFIER = re.compile(r"[\d_@\\=^*]|^[/~.$]+\w|^--?\w|\w/\w+/|[^\W\d]{2}\.\w\w|\w\.\w{2}|\w[+#]+$|::")
 _WORD = re.compile(r"[^\W\d_]+|\[[ xX]\]|~~|[<>!]=|\S")
@@ -97,7 +98,7 @@ def _value_at(line: str, at: int) -> tuple[list[Token], int]:
         text = line[at : amount[1]]
         # "One" is more often a pronoun or an article than a count.
         return [Token("word" if text.lower() == "one" else "number", amount[0], text)], amount[1]
-    chunk = _CHUNK.match(line, at, at + 2000)
+    chunk = _CHUNK.match(line, at, at + _LONGEST_IDENTIFIER)
     text = chunk[0].rstrip(".:!?'`") if chunk else ""
     if text[:1] not in ("'", "`") and _IDENTIFIER.search(text):
         return [Token("identifier", normal_form(text), text)], at + len(text)
