@@ -12,6 +12,7 @@ from appliance.inference.catalogue import Model, Role, catalogue
 
 # Part of every converted file's name. Raise it when the converter's output changes, so that older files go unused.
 CONVERTER_VERSION = 1
+REMEDY = "Run `commonplace models pull`, or correct the path in the settings."
 
 
 class Seal(msgspec.Struct, frozen=True):
@@ -36,7 +37,7 @@ def converted_path(model: Model) -> Path:
 
 def resolve(role: Role, choice: str) -> Model | Path:
     """What a setting means: a catalogue entry for this role, or a GGUF file of the owner's."""
-    models = {model.name: model for model in catalogue() if model.role == role}
+    models = {model.name: model for model in catalogue(everything=True) if model.role == role}
     if choice in models:
         return models[choice]
     if choice.lower().endswith(".gguf") and "\0" not in choice:
@@ -65,10 +66,15 @@ def fingerprint(path: Path) -> str:
             return sealed.sha256[:16]
         return _remembered_sha256(path, status.st_size, status.st_ctime_ns)[:16]
     except OSError as error:
-        raise ModelUnavailable(
-            f"Cannot read the model {path}: {error.strerror}. "
-            "Run `commonplace models pull`, or correct the path in the settings."
-        ) from error
+        raise ModelUnavailable(f"Cannot read the model {path}: {error.strerror}. {REMEDY}") from error
+
+
+def sound_fingerprint(path: Path, role: Role) -> str:
+    """The fingerprint of a file that is about to be loaded. One that has been altered is refused."""
+    found = fingerprint(path)
+    if altered(path):
+        raise ModelUnavailable(f"The {role} {path} is damaged. Run `commonplace models pull` to replace it.")
+    return found
 
 
 def altered(path: Path) -> bool:

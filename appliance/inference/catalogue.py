@@ -27,6 +27,8 @@ class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     licence: str
     quantization: Quantization
     files: tuple[File, ...]
+    default: bool = True
+    window: int | None = None  # tokens, where a BERT was trained on fewer than it has positions for
 
     @property
     def download_size(self) -> int:
@@ -34,7 +36,8 @@ class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return sum(file.size for file in self.files)
 
 
-def catalogue() -> list[Model]:
-    """Every model that `pull` knows."""
+def catalogue(*, everything: bool = False) -> list[Model]:
+    """The default model of each role, or with `everything` all that `pull` knows."""
     text = resources.files("appliance.inference").joinpath("catalogue.toml").read_bytes()
-    return msgspec.toml.decode(text, type=dict[str, list[Model]])["models"]
+    models = msgspec.toml.decode(text, type=dict[str, list[Model]])["models"]
+    return [model for model in models if everything or model.default]

@@ -11,7 +11,7 @@ from typing import Literal
 
 from appliance.core.errors import ModelUnavailable
 from appliance.inference.cache import converted_path, install, intact
-from appliance.inference.catalogue import Model
+from appliance.inference.catalogue import File, Model
 
 Stage = Literal["waiting", "downloading", "converting"]
 
@@ -57,6 +57,12 @@ def pull(model: Model, progress: Callable[[Progress], None]) -> Path:
     return path
 
 
+def address(model: Model, file: File) -> str:
+    """Where the hub, or the mirror in HF_ENDPOINT, keeps one of a model's files."""
+    hub = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+    return f"{hub}/{model.repository}/resolve/{model.revision}/{file.name}"
+
+
 def _make(model: Model, workshop: Path, path: Path, report: Callable[[Stage, int, int], None]) -> None:
     workshop.mkdir(exist_ok=True)
     unfinished = workshop / "converted"
@@ -79,7 +85,6 @@ def _fetch(model: Model, workshop: Path, progress: Callable[[int], None]) -> Non
             f"Pulling {model.name} needs {needed / _MB:,.0f} MB in {workshop.parent}, and {free / _MB:,.0f} MB are "
             "free. Make room, or set COMMONPLACE_MODELS to a folder on another disk."
         )
-    hub = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
     finished = 0
 
     def advance(done: int) -> None:
@@ -87,8 +92,7 @@ def _fetch(model: Model, workshop: Path, progress: Callable[[int], None]) -> Non
 
     with connect() as client:
         for file in model.files:
-            url = f"{hub}/{model.repository}/resolve/{model.revision}/{file.name}"
-            download(client, url, file, workshop / file.name, advance)
+            download(client, address(model, file), file, workshop / file.name, advance)
             finished += file.size
 
 

@@ -17,10 +17,8 @@ from typing import Any
 import llama_cpp as llama
 
 from appliance.core.errors import ModelUnavailable
-from appliance.inference.cache import altered, fingerprint
+from appliance.inference.cache import REMEDY, sound_fingerprint
 from appliance.inference.catalogue import Role
-
-_REMEDY = "Run `commonplace models pull`, or correct the path in the settings."
 
 
 @functools.cache
@@ -44,9 +42,7 @@ class Runtime:
         self._name = f"The {role} {path}"
         self._lock = threading.Lock()
         self._closed = False
-        self.fingerprint = fingerprint(path)
-        if altered(path):
-            raise ModelUnavailable(f"{self._name} is damaged. Run `commonplace models pull` to replace it.")
+        self.fingerprint = sound_fingerprint(path, role)
         _start_backend()
         with ExitStack() as cleanup:
             self.model = self._load(path)
@@ -69,7 +65,7 @@ class Runtime:
         options.n_gpu_layers = 0
         if model := llama.llama_model_load_from_file(bytes(path), options):
             return model
-        raise ModelUnavailable(f"{self._name} is damaged, or is not a GGUF model that llama.cpp knows. {_REMEDY}")
+        raise ModelUnavailable(f"{self._name} is damaged, or is not a GGUF model that llama.cpp knows. {REMEDY}")
 
     def _open_context(self, threads: int, *, pooled: bool) -> Any:
         options = llama.llama_context_default_params()
@@ -158,5 +154,5 @@ class Runtime:
 
     def _finite(self, values: Sequence[Any]) -> list[float]:
         if not all(map(math.isfinite, values)):
-            raise ModelUnavailable(f"{self._name} gives no usable numbers, so its weights are damaged. {_REMEDY}")
+            raise ModelUnavailable(f"{self._name} gives no usable numbers, so its weights are damaged. {REMEDY}")
         return list(values)

@@ -7,6 +7,7 @@ import json
 import tomllib
 from pathlib import Path
 
+import miniature
 import torch
 import transformers
 
@@ -30,17 +31,29 @@ PAIRS = [
     (LONG, "The billing database was backed up on day 9."),
 ]
 PROMPTS = [f"Sentence 1: {a}\nSentence 2: {b}\nDo these sentences have the same meaning? yes or no" for a, b in PAIRS]
-SEARCHES = [("when is the weekly sync?", PAIRS[0][0]), ("when is the weekly sync?", EMBEDDED[0])]
+SEARCHES = [
+    (query, passage)
+    for query in ("when is the weekly sync?", "Which port does the staging database use?", "billing backup day 9")
+    for passage in (PAIRS[0][0], *EMBEDDED)
+]
+
+
+def source(name):
+    catalogue = tomllib.loads((HERE.parents[1] / "models" / "catalogue.toml").read_text())["models"]
+    entry = next(model for model in catalogue if name in (model["role"], model["name"]))
+    return {"pretrained_model_name_or_path": entry["repository"], "revision": entry["revision"]}
+
+
+def load_tokenizer(name, texts):
+    # This class applies the publisher's tokenizer.json as it stands; AutoTokenizer rebuilds parts of it.
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(**source(name))
+    tokens = [[text, tokenizer(text)["input_ids"]] for text in texts]
+    return tokenizer, {"revision": source(name)["revision"], "tokens": tokens}
 
 
 def load(role, kind):
-    catalogue = tomllib.loads((HERE.parents[1] / "models" / "catalogue.toml").read_text())["models"]
-    entry = next(model for model in catalogue if model["role"] == role)
-    source = {"pretrained_model_name_or_path": entry["repository"], "revision": entry["revision"]}
-    # This class applies the publisher's tokenizer.json as it stands; AutoTokenizer rebuilds parts of it.
-    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(**source)
-    tokens = [[text, tokenizer(text)["input_ids"]] for text in TOKENIZED]
-    return tokenizer, kind.from_pretrained(**source).eval(), {"revision": entry["revision"], "tokens": tokens}
+    tokenizer, reference = load_tokenizer(role, TOKENIZED)
+    return tokenizer, kind.from_pretrained(**source(role)).eval(), reference
 
 
 def rounded(values):
@@ -55,10 +68,9 @@ def embedder():
 
 def reranker():
     tokenizer, model, reference = load("reranker", transformers.AutoModelForSequenceClassification)
-    inputs = [tokenizer(*search, return_tensors="pt", return_token_type_ids=True) for search in SEARCHES]
-    outputs = [
-        [i["input_ids"][0].tolist(), i["token_type_ids"][0].tolist(), *rounded(model(**i).logits[0])] for i in inputs
-    ]
+    # As a batch of one, because a lone pair whose second text is empty is taken for no pair.
+    inputs = [tokenizer([a], [b], return_tensors="pt", return_token_type_ids=True) for a, b in SEARCHES]
+    outputs = [[*search, *rounded(model(**i).logits[0])] for search, i in zip(SEARCHES, inputs, strict=True)]
     return reference | {"outputs": outputs}
 
 
@@ -80,7 +92,17 @@ def grader():
     return reference | {"outputs": outputs}
 
 
+def multilingual():
+    _, reference = load_tokenizer(miniature.NAME, [*TOKENIZED, "قاعدة البيانات डेटाबेस हिन्दी ฐานข้อมูล", ""])
+    config = transformers.AutoConfig.from_pretrained(**source(miniature.NAME), **miniature.SHAPE)
+    model = transformers.BertModel(config, add_pooling_layer=False).eval()
+    model.load_state_dict({name: torch.tensor(w) for name, w in miniature.seeded_weights(config.to_dict()).items()})
+    means = [model(torch.tensor([tokens])).last_hidden_state[0].mean(0) for _, tokens in reference["tokens"]]
+    return reference | {"outputs": [rounded(mean) for mean in means]}
+
+
 if __name__ == "__main__":
     with torch.no_grad():
-        roles = [f'"{role.__name__}": {json.dumps(role())}' for role in (embedder, reranker, judge, grader)]
+        parts = (embedder, reranker, judge, grader, multilingual)
+        roles = [f'"{part.__name__}": {json.dumps(part())}' for part in parts]
     (HERE / "reference.json").write_text("{\n" + ",\n".join(roles) + "\n}\n")

@@ -15,8 +15,9 @@ from appliance.inference.cache import cache_dir, fingerprint, locate, resolve
 from appliance.inference.embedder import Embedder
 from appliance.inference.grader import Grader
 from appliance.inference.judge import Judge
+from appliance.inference.reranker import Reranker
 
-LOADERS = {"embedder": Embedder, "judge": Judge, "grader": Grader}
+LOADERS = {"embedder": Embedder, "judge": Judge, "grader": Grader, "reranker": Reranker}
 
 
 def test_the_cache_follows_the_environment(monkeypatch, tmp_path):
@@ -34,7 +35,7 @@ def test_the_cache_follows_the_environment(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("choice", ["", "gpt-9", "flan-t5-base", "weights.bin", "a\0.gguf"])
 def test_an_unknown_choice_lists_the_roles_models(choice):
-    with pytest.raises(Invalid, match="Choose all-MiniLM-L6-v2, or the path"):
+    with pytest.raises(Invalid, match="Choose all-MiniLM-L6-v2, paraphrase-multilingual-MiniLM-L12-v2, or the path"):
         resolve("embedder", choice)
 
 
@@ -87,9 +88,7 @@ def test_a_copied_cache_works_until_a_byte_of_it_changes(models, tmp_path, capfd
         Embedder(copy)
 
 
-@pytest.mark.parametrize(
-    ("role", "given"), [(role, given) for role in LOADERS for given in [*LOADERS, "reranker"] if given != role]
-)
+@pytest.mark.parametrize(("role", "given"), [(role, given) for role in LOADERS for given in LOADERS if given != role])
 def test_a_model_of_another_role_is_refused(models, role, given):
     with pytest.raises(ModelUnavailable, match="wrong kind"):
         LOADERS[role](models[given])

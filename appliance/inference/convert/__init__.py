@@ -23,6 +23,8 @@ _KEPT_EXACT = ("position_embd", "token_types", "attn_rel_b", "cls.")
 def convert(model: Model, originals: Path, target: Path, progress: Callable[[int, int], None]) -> None:
     """Write `target` from the files in `originals`. `progress` hears the bytes of weights done, and their total."""
     config = json.loads((originals / "config.json").read_bytes())
+    if model.window:
+        config["window"] = model.window
     architecture, describe = _ARCHITECTURES[config["model_type"]]
     writer = GGUFWriter(target, architecture)
     writer.add_name(model.name)

@@ -48,6 +48,8 @@ def describe_bert(writer: GGUFWriter, config: Json, weights: dict[str, Tensor]) 
         # RoBERTa counts positions from one past its padding token; llama.cpp counts from zero.
         positions = tensors["position_embd.weight"]
         tensors["position_embd.weight"] = positions.without_first_rows(config["pad_token_id"] + 1)
+    if "window" in config:
+        tensors["position_embd.weight"] = tensors["position_embd.weight"].first_rows(config["window"])
 
     writer.add_context_length(tensors["position_embd.weight"].shape[0])
     writer.add_embedding_length(config["hidden_size"])

@@ -57,7 +57,9 @@ def _byte_pairs(writer: GGUFWriter, tokenizer: Json, _rows: int) -> list[str]:
 def _unigrams(writer: GGUFWriter, tokenizer: Json, rows: int) -> list[str]:
     pieces = [piece for piece, _ in tokenizer["model"]["vocab"]]
     scores = [score for _, score in tokenizer["model"]["vocab"]]
-    table = next(step for step in tokenizer["normalizer"]["normalizers"] if step["type"] == "Precompiled")
+    steps = tokenizer["normalizer"].get("normalizers", [tokenizer["normalizer"]])
+    opening = tokenizer["post_processor"]["single"][0].get("SpecialToken")  # XLM-R's has one; T5's does not
+    table = next(step for step in steps if step["type"] == "Precompiled")
     writer.add_tokenizer_model("t5")
     writer.add_token_scores(scores + [0.0] * (rows - len(scores)))
     writer.add_precompiled_charsmap(base64.b64decode(table["precompiled_charsmap"]))
@@ -66,6 +68,8 @@ def _unigrams(writer: GGUFWriter, tokenizer: Json, rows: int) -> list[str]:
     writer.add_eos_token_id(pieces.index("</s>"))
     writer.add_unk_token_id(tokenizer["model"]["unk_id"])
     writer.add_pad_token_id(pieces.index("<pad>"))
-    writer.add_add_bos_token(False)
+    if opening:
+        writer.add_bos_token_id(pieces.index(opening["id"]))
+    writer.add_add_bos_token(bool(opening))
     writer.add_add_eos_token(True)
     return pieces

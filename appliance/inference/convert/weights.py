@@ -29,6 +29,11 @@ class Tensor:
         """Its length in bytes."""
         return math.prod(self.shape) * _FLOAT_BYTES
 
+    def first_rows(self, count: int) -> "Tensor":
+        """The start of a matrix."""
+        rows, width = self.shape
+        return Tensor(self.path, self.offset, (min(rows, count), width))
+
     def without_first_rows(self, count: int) -> "Tensor":
         """The rest of a matrix."""
         rows, width = self.shape

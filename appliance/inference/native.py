@@ -1,0 +1,79 @@
+"""One GGUF file mapped into the native encoder."""
+
+import math
+import mmap
+from array import array
+from collections.abc import Sequence
+from pathlib import Path
+
+from appliance.core.errors import Invalid, ModelUnavailable
+from appliance.inference._encoder import Encoder, kernels
+from appliance.inference.cache import REMEDY, sound_fingerprint
+from appliance.inference.catalogue import Role
+from appliance.inference.words import WordRules
+
+__all__ = ["NativeModel", "Unsupported", "kernels"]
+
+
+class Unsupported(ModelUnavailable):
+    """The file may be sound, but it is not a model that the native encoder runs."""
+
+
+class NativeModel:
+    """An embedder or a reranker. Any number of threads may run it at once, and any of them may close it."""
+
+    def __init__(self, path: Path, role: Role, *, window: int, kernel: str | None = None) -> None:
+        if kernel is not None and kernel not in kernels():
+            raise Invalid(f"This processor has no kernel called {kernel!r}. Choose {', '.join(kernels())}.")
+        self._name = f"The {role} {path}"
+        self.fingerprint = sound_fingerprint(path, role)
+        encoder = self._map(path, kernel)
+        ranks = encoder.classifies and encoder.outputs == 1 and encoder.type_count > 1
+        if not (ranks if role == "reranker" else not encoder.classifies):
+            raise ModelUnavailable(
+                f"{self._name} is the wrong kind of model for that role. "
+                "Choose another in the settings; docs/models.md says what each role takes."
+            )
+        self._encoder: Encoder | None = encoder
+        self._rules = WordRules(lowercase=encoder.lowercase, strip_accents=encoder.strip_accents)
+        self.engine = f"native {encoder.kernel}"
+        self.window = min(window, encoder.window)
+        self.dimensions = encoder.outputs
+        self.opening, self.closing = [encoder.opening], [encoder.separator]
+
+    def _map(self, path: Path, kernel: str | None) -> Encoder:
+        try:
+            with path.open("rb") as file:
+                return Encoder(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), kernel=kernel)
+        except OSError as error:
+            raise ModelUnavailable(f"Cannot read the model {path}: {error.strerror}. {REMEDY}") from error
+        except ValueError as error:
+            raise ModelUnavailable(f"{self._name} is damaged: {error}. {REMEDY}") from error
+        except NotImplementedError as error:
+            raise Unsupported(
+                f"{self._name} is the wrong kind of model for the native encoder: {error}. "
+                "Choose another in the settings; docs/models.md says what each role takes."
+            ) from error
+
+    def tokenize(self, text: str) -> Sequence[int]:
+        """The text's tokens. "[SEP]" and its like are plain text."""
+        return array("I", self._open().tokenize(text.translate(self._rules).encode()))
+
+    def pool(self, first: Sequence[int], second: Sequence[int] = ()) -> Sequence[float]:
+        """The embedding, or the logit, of one input. Its `second` part has token type 1."""
+        try:
+            values = array("f", self._open().run(array("I", [*first, *second]).tobytes(), len(first)))
+        except MemoryError:
+            raise ModelUnavailable(f"{self._name} ran out of memory. Free some and try again.") from None
+        if not math.isfinite(sum(values)):
+            raise ModelUnavailable(f"{self._name} gives no usable numbers, so its weights are damaged. {REMEDY}")
+        return values
+
+    def close(self) -> None:
+        """Unmap the file as soon as the calls in progress have ended. Closing twice is harmless."""
+        self._encoder = None
+
+    def _open(self) -> Encoder:
+        if (encoder := self._encoder) is None:
+            raise ModelUnavailable(f"{self._name} has been closed. Load it again to use it.")
+        return encoder

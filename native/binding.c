@@ -1,0 +1,156 @@
+// appliance.inference._encoder; _encoder.pyi describes it.
+#define Py_LIMITED_API 0x030B0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <structmember.h>
+
+#include "forward.h"
+
+// It has no close(): a call in progress holds a reference, so the file cannot be unmapped under it.
+typedef struct {
+    PyObject ob_base;
+    Py_buffer file;
+    const Kernel *kernel;
+    Model model;
+} Encoder;
+
+static const Kernel *kernel_named(const char *name) {
+    const Kernel *kernel;
+    for (size_t rank = 0; (kernel = kernel_at(rank)); rank++)
+        if (!name || strcmp(name, kernel->name) == 0)
+            return kernel;
+    PyErr_Format(PyExc_LookupError, "this processor has no kernel called %s", name);
+    return NULL;
+}
+
+static PyObject *encoder_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    static char *names[] = {"file", "kernel", NULL};
+    PyObject *file;
+    const char *kernel = NULL;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O|$z", names, &file, &kernel))
+        return NULL;
+    Encoder *self = (Encoder *)PyType_GenericAlloc(type, 0);
+    if (!self)
+        return NULL;
+    if ((self->kernel = kernel_named(kernel)) && PyObject_GetBuffer(file, &self->file, PyBUF_SIMPLE) == 0) {
+        PyThreadState *thread = PyEval_SaveThread();
+        Verdict verdict = model_open(&self->model, self->file.buf, (size_t)self->file.len);
+        PyEval_RestoreThread(thread);
+        if (verdict == MODEL_OK)
+            return (PyObject *)self;
+        PyErr_SetString(verdict == MODEL_DAMAGED       ? PyExc_ValueError
+                        : verdict == MODEL_UNSUPPORTED ? PyExc_NotImplementedError
+                                                       : PyExc_MemoryError,
+                        self->model.reason);
+    }
+    Py_DECREF((PyObject *)self);
+    return NULL;
+}
+
+static void encoder_free(PyObject *object) {
+    Encoder *self = (Encoder *)object;
+    PyTypeObject *type = Py_TYPE(object);
+    model_close(&self->model);
+    PyBuffer_Release(&self->file);
+    PyObject_Free(object);
+    Py_DECREF((PyObject *)type);
+}
+
+static PyObject *encoder_tokenize(PyObject *object, PyObject *argument) {
+    char *words;
+    Py_ssize_t length;
+    if (PyBytes_AsStringAndSize(argument, &words, &length) < 0)
+        return NULL;
+    uint32_t *tokens = PyMem_New(uint32_t, length);
+    if (!tokens)
+        return PyErr_NoMemory();
+    // Taking the GIL back can cost milliseconds, and a short text takes microseconds.
+    PyThreadState *thread = length > 4096 ? PyEval_SaveThread() : NULL;
+    size_t count = tokenize(&((Encoder *)object)->model.vocabulary, (uint8_t *)words, (size_t)length, tokens);
+    if (thread)
+        PyEval_RestoreThread(thread);
+    PyObject *result = PyBytes_FromStringAndSize((char *)tokens, (Py_ssize_t)(count * sizeof *tokens));
+    PyMem_Free(tokens);
+    return result;
+}
+
+static PyObject *run(const Encoder *self, Input input, float *out) {
+    if (!accepts(&self->model, input))
+        return PyErr_Format(PyExc_ValueError, "the tokens do not fit the model's window, vocabulary or token types");
+    PyThreadState *thread = PyEval_SaveThread();
+    bool done = forward(&self->model, self->kernel, input, out);
+    PyEval_RestoreThread(thread);
+    return done ? PyBytes_FromStringAndSize((char *)out, self->model.outputs * sizeof *out) : PyErr_NoMemory();
+}
+
+static PyObject *encoder_run(PyObject *object, PyObject *arguments) {
+    const Encoder *self = (Encoder *)object;
+    const char *bytes;
+    Py_ssize_t size, second;
+    if (!PyArg_ParseTuple(arguments, "y#n", &bytes, &size, &second))
+        return NULL;
+    if (size % sizeof(uint32_t) || second < 0)
+        return PyErr_Format(PyExc_ValueError, "tokens take four bytes each, and positions count from zero");
+    // A copy is aligned, and cannot change between the check and its use.
+    uint32_t *tokens = PyMem_Malloc((size_t)size);
+    float *out = PyMem_New(float, self->model.outputs);
+    PyObject *result = tokens && out
+                           ? run(self, (Input){memcpy(tokens, bytes, size), size / sizeof *tokens, second}, out)
+                           : PyErr_NoMemory();
+    PyMem_Free(tokens);
+    PyMem_Free(out);
+    return result;
+}
+
+static PyObject *encoder_kernel(PyObject *object, void *Py_UNUSED(closure)) {
+    return PyUnicode_FromString(((Encoder *)object)->kernel->name);
+}
+
+static PyObject *encoder_classifies(PyObject *object, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(((Encoder *)object)->model.pooling == POOL_RANK);
+}
+
+static PyObject *kernels(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+    PyObject *names = PyList_New(0);
+    for (size_t rank = 0; names && kernel_at(rank); rank++) {
+        PyObject *name = PyUnicode_FromString(kernel_at(rank)->name);
+        if (!name || PyList_Append(names, name) < 0)
+            Py_CLEAR(names);
+        Py_XDECREF(name);
+    }
+    return names;
+}
+
+#define MEMBER(name, type)                                                                                             \
+    { #name, type, offsetof(Encoder, model.name), READONLY, NULL }
+static PyMemberDef members[] = {
+    MEMBER(outputs, T_UINT),   MEMBER(window, T_UINT),    MEMBER(type_count, T_UINT),    MEMBER(opening, T_UINT),
+    MEMBER(separator, T_UINT), MEMBER(lowercase, T_BOOL), MEMBER(strip_accents, T_BOOL), {0},
+};
+static PyGetSetDef properties[] = {
+    {.name = "kernel", .get = encoder_kernel},
+    {.name = "classifies", .get = encoder_classifies},
+    {0},
+};
+static PyMethodDef methods[] = {
+    {"tokenize", encoder_tokenize, METH_O, NULL},
+    {"run", encoder_run, METH_VARARGS, NULL},
+    {0},
+};
+static PyType_Slot slots[] = {
+    {Py_tp_new, encoder_new},   {Py_tp_dealloc, encoder_free}, {Py_tp_members, members},
+    {Py_tp_getset, properties}, {Py_tp_methods, methods},      {0},
+};
+static PyType_Spec spec = {"appliance.inference._encoder.Encoder", sizeof(Encoder), 0, Py_TPFLAGS_DEFAULT, slots};
+static PyMethodDef functions[] = {{"kernels", kernels, METH_NOARGS, NULL}, {0}};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "appliance.inference._encoder", .m_size = -1,
+                                 .m_methods = functions};
+
+PyMODINIT_FUNC PyInit__encoder(void) {
+    PyObject *module = PyModule_Create(&definition);
+    PyObject *type = module ? PyType_FromSpec(&spec) : NULL;
+    if (!type || PyModule_AddObjectRef(module, "Encoder", type) < 0)
+        Py_CLEAR(module);
+    Py_XDECREF(type);
+    return module;
+}

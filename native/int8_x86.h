@@ -1,0 +1,123 @@
+// The int8 matrix product for SSSE3 and AVX2. The kernel's file defines Vector, OP(name) and load_rows first.
+//
+// A 32-bit lane works on one output, four inputs at a time. PMADDUBSW multiplies unsigned bytes by signed ones and adds
+// neighbours, so the weights get 128 added, and the sums start from offsets that take it away again. A block's sums
+// stay in 16 bits, which nearly halves the multiplications: they wrap on the way, and `quantize` sees that they end in
+// range. Weights are rearranged a panel at a time on the stack, so the mapped file is the only copy of them.
+#pragma once
+
+#include "vectors.h"
+
+enum { STEPS = BLOCK / 4, PANEL_BLOCKS = 16, PANEL_OUTPUTS = 2 * LANES, CACHE_LINE = 64 };
+
+// One block of each of a panel's outputs.
+typedef struct {
+    Vector weights[STEPS][2];
+    Floats scales[2];
+} PanelBlock;
+
+INLINE Vector repeat_word(const void *from) {
+    int32_t word;
+    memcpy(&word, from, sizeof word);
+    return OP(set1_epi32)(word);
+}
+
+// Reads four words from each of LANES rows. Vector i gets word i of them all.
+INLINE void transpose(const void *from, size_t stride, Vector out[4]) {
+    const uint8_t *first = from;
+    Vector a = load_rows(first, stride), b = load_rows(first + stride, stride);
+    Vector c = load_rows(first + 2 * stride, stride), d = load_rows(first + 3 * stride, stride);
+    Vector ab_low = OP(unpacklo_epi32)(a, b), ab_high = OP(unpackhi_epi32)(a, b);
+    Vector cd_low = OP(unpacklo_epi32)(c, d), cd_high = OP(unpackhi_epi32)(c, d);
+    out[0] = OP(unpacklo_epi64)(ab_low, cd_low);
+    out[1] = OP(unpackhi_epi64)(ab_low, cd_low);
+    out[2] = OP(unpacklo_epi64)(ab_high, cd_high);
+    out[3] = OP(unpackhi_epi64)(ab_high, cd_high);
+}
+
+INLINE void fill_panel(PanelBlock *panel, size_t count, const WeightBlock *weights, size_t row_blocks) {
+    size_t stride = row_blocks * sizeof *weights;
+    for (size_t side = 0; side < 2; side++, weights += LANES * row_blocks)
+        for (size_t i = 0; i < count; i++) {
+            Vector words[4];
+            transpose(&weights[i], stride, words);
+            panel[i].scales[side] = HALF_CORRECTED((Floats)HALF_AS_FLOAT_BITS((Words)words[0]));
+            UNROLLED_FOR (size_t step = 0; step < STEPS; step++) {
+                if (step % 4 == 0)
+                    transpose(weights[i].values + 4 * step, stride, words);
+                panel[i].weights[step][side] = words[step % 4] ^ OP(set1_epi8)(-128);
+            }
+        }
+}
+
+// What to fetch from memory while the current panel is multiplied.
+typedef struct {
+    const char *at, *end;
+} Ahead;
+
+INLINE void multiply_tile(const PanelBlock *panel, size_t count, const InputBlock *in, size_t row_blocks,
+                          const size_t rows, Floats totals[TILE_ROWS][2], Ahead *ahead) {
+    for (const PanelBlock *block = panel; block < panel + count; block++, in++) {
+        if (ahead->at < ahead->end) {
+            UNROLLED_FOR (size_t line = 0; line < LANES / 2; line++)
+                __builtin_prefetch(ahead->at + line * CACHE_LINE, 0, 2);
+            ahead->at += LANES / 2 * CACHE_LINE;
+        }
+        Vector sums[TILE_ROWS][2];
+        UNROLLED_FOR (size_t row = 0; row < rows; row++)
+            sums[row][0] = sums[row][1] = repeat_word(in[row * row_blocks].offsets);
+        UNROLLED_FOR (size_t step = 0; step < STEPS; step++) {
+            UNROLLED_FOR (size_t row = 0; row < rows; row++) {
+                Vector four = repeat_word(in[row * row_blocks].values + 4 * step);
+                UNROLLED_FOR (size_t side = 0; side < 2; side++) {
+                    sums[row][side] =
+                        OP(add_epi16)(sums[row][side], OP(maddubs_epi16)(block->weights[step][side], four));
+                    // Without this the compiler adds in another order, and runs out of registers.
+                    __asm__("" : "+x"(sums[row][side]));
+                }
+            }
+        }
+        UNROLLED_FOR (size_t row = 0; row < rows; row++) {
+            UNROLLED_FOR (size_t side = 0; side < 2; side++) {
+                Floats sum = OP(cvtepi32_ps)(OP(madd_epi16)(sums[row][side], OP(set1_epi16)(1)));
+                totals[row][side] += sum * block->scales[side] * in[row * row_blocks].scale;
+            }
+        }
+    }
+}
+
+static TARGET void multiply(const Dense *layer, const InputBlock *in, size_t rows, float *out, bool residual) {
+    size_t row_blocks = layer->inputs / BLOCK, width = layer->outputs, panel_weights = PANEL_OUTPUTS * row_blocks;
+    PanelBlock panel[PANEL_BLOCKS];
+    for (size_t output = 0; output < width; output += PANEL_OUTPUTS) {
+        const WeightBlock *weights = layer->weights + output * row_blocks, *next = weights + panel_weights;
+        Ahead ahead = {(const char *)next,
+                       (const char *)(output + PANEL_OUTPUTS < width ? next + panel_weights : next)};
+        for (size_t first = 0; first < row_blocks; first += PANEL_BLOCKS) {
+            size_t count = smaller(PANEL_BLOCKS, row_blocks - first);
+            fill_panel(panel, count, weights + first, row_blocks);
+            for (size_t row = 0; row < rows; row += TILE_ROWS) {
+                Floats totals[TILE_ROWS][2] = {0};
+                const InputBlock *blocks = in + row * row_blocks + first;
+                size_t height = smaller(TILE_ROWS, rows - row);
+                // A constant height gives each case its own unrolled code.
+                if (height == 4)
+                    multiply_tile(panel, count, blocks, row_blocks, 4, totals, &ahead);
+                else if (height == 3)
+                    multiply_tile(panel, count, blocks, row_blocks, 3, totals, &ahead);
+                else if (height == 2)
+                    multiply_tile(panel, count, blocks, row_blocks, 2, totals, &ahead);
+                else
+                    multiply_tile(panel, count, blocks, row_blocks, 1, totals, &ahead);
+                for (size_t i = 0; i < height; i++)
+                    UNROLLED_FOR (size_t side = 0; side < 2; side++) {
+                        float *to = out + (row + i) * width + output + side * LANES;
+                        Floats total = totals[i][side];
+                        if (first == 0)
+                            total += load(layer->bias + output + side * LANES);
+                        store(to, first > 0 || residual ? total + load(to) : total);
+                    }
+            }
+        }
+    }
+}

@@ -1,0 +1,39 @@
+// A BERT model: where its weights lie in the file, all checked against its dimensions.
+#pragma once
+
+#include "kernels.h"
+#include "wordpiece.h"
+
+enum { MAX_LAYERS = 48 };
+typedef enum { POOL_MEAN = 1, POOL_FIRST = 2, POOL_RANK = 4 } Pooling; // numbered as in GGUF
+typedef enum { MODEL_OK, MODEL_DAMAGED, MODEL_UNSUPPORTED, MODEL_NO_MEMORY } Verdict;
+
+typedef struct {
+    Dense query, key, value, attention_output, up, down;
+    Norm attention_norm, output_norm;
+} Layer;
+
+typedef struct {
+    const float *weights, *bias;
+} ExactDense;
+
+typedef struct {
+    uint32_t width, hidden_width, head_count, layer_count, window, token_count, type_count;
+    uint32_t outputs; // the width, or a classifier's count of labels
+    uint32_t opening, separator;
+    float epsilon;
+    bool lowercase, strip_accents;
+    Pooling pooling;
+    Vocabulary vocabulary;
+    const WeightBlock *tokens;
+    const float *types, *positions;
+    Norm embedding_norm;
+    Layer layers[MAX_LAYERS];
+    ExactDense pooler, classifier;
+    Verdict verdict;
+    char reason[128]; // for a verdict other than MODEL_OK
+} Model;
+
+// The bytes must outlive the model, which is read-only from here on. Close it whatever the verdict.
+Verdict model_open(Model *model, const uint8_t *bytes, size_t size);
+void model_close(Model *model);

@@ -1,0 +1,100 @@
+"""Damaged files and odd input give an error or a result, never a crash: from Python, and under ASan and UBSan."""
+
+import json
+import math
+import os
+import random
+import subprocess
+from array import array
+from collections import Counter
+from pathlib import Path
+
+import gguf
+import pytest
+from tiny_bert import TOKENS, write_bert
+
+from appliance.core.errors import ModelUnavailable
+from appliance.inference._encoder import Encoder, kernels
+from appliance.inference.embedder import Embedder
+from appliance.inference.reranker import Reranker
+
+HERE = Path(__file__).parent
+NATIVE = HERE.parents[1] / "native"
+
+
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory):
+    program = tmp_path_factory.mktemp("driver") / "driver"
+    sources = [HERE / "driver.c", *(source for source in NATIVE.glob("*.c") if source.name != "binding.c")]
+    flags = ["-std=c11", "-Og", "-Wall", "-Wextra", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    subprocess.run([os.environ.get("CC", "cc"), *flags, "-I", NATIVE, *sources, "-lm", "-o", program], check=True)
+
+    def run(*arguments):
+        done = subprocess.run([program, *map(str, arguments)], capture_output=True, text=True, timeout=120)
+        assert (done.returncode, done.stderr) == (0, "")
+        return json.loads(done.stdout)
+
+    return run
+
+
+def test_no_kernel_overflows_on_the_worst_input(driver):
+    assert driver("products") == {"kernels": len(kernels())}
+
+
+@pytest.mark.parametrize("pooling", ["MEAN", "RANK"])
+def test_every_length_stays_within_its_memory(driver, tmp_path, pooling):
+    path = write_bert(tmp_path / "tiny.gguf", hidden=96, layers=2, window=70, pooling=pooling)
+    assert driver("lengths", path) == {"finite": 70 * len(kernels())}
+
+
+@pytest.mark.parametrize("pooling", ["MEAN", "RANK"])
+def test_fuzzed_files_and_texts_pass_the_sanitizers(driver, tmp_path, pooling):
+    counts = driver("fuzz", write_bert(tmp_path / "tiny.gguf", pooling=pooling), 1, 2000)
+    assert min(counts.values()) > 20, counts
+
+
+def test_a_file_cut_at_any_length_is_refused(tmp_path):
+    whole = write_bert(tmp_path / "tiny.gguf").read_bytes()
+    assert Encoder(whole).outputs == 32
+    for length in range(len(whole)):
+        with pytest.raises(ValueError, match=r"is cut short|is not whole GGUF"):
+            Encoder(whole[:length])
+
+
+def test_a_fuzzed_reranker_gives_a_score_or_says_what_is_wrong(tmp_path):
+    path = write_bert(tmp_path / "tiny.gguf", pooling="RANK")
+    whole, header = path.read_bytes(), gguf.GGUFReader(path).data_offset
+    chance, outcomes = random.Random(0), Counter()
+    for number in range(400):
+        changed = bytearray(whole)
+        changed[chance.randrange(header)] = chance.randrange(256)
+        path = tmp_path / f"{number}.gguf"
+        path.write_bytes(changed)
+        try:
+            outcomes[math.isfinite(Reranker(path).score("ab", "cde a"))] += 1
+        except ModelUnavailable as error:
+            outcomes["refused" if str(path) in error.detail else error.detail] += 1
+    assert set(outcomes) == {True, "refused"}
+
+
+@pytest.mark.parametrize(
+    "name", ["token_embd_norm.weight", "blk.0.ffn_up.bias", "blk.0.attn_q.bias", "blk.0.ffn_down.weight"]
+)
+@pytest.mark.parametrize("kernel", kernels())
+def test_weights_that_are_not_numbers_give_no_vector(tmp_path, name, kernel):
+    path = write_bert(tmp_path / "tiny.gguf")
+    tensor = next(tensor for tensor in gguf.GGUFReader(path).tensors if tensor.name == name)
+    changed = bytearray(path.read_bytes())
+    changed[tensor.data_offset : tensor.data_offset + 4] = b"\xff" * 4
+    path.write_bytes(changed)
+    with pytest.raises(ModelUnavailable, match="weights are damaged"):
+        Embedder(path, kernel=kernel).embed("ab")
+
+
+@pytest.mark.parametrize(
+    ("tokens", "second"), [(b"", 0), (b"abc", 0), ([len(TOKENS)], 1), ([2**32 - 1], 1), ([0] * 17, 17), ([0], -1)]
+)
+def test_tokens_that_do_not_fit_are_refused(tmp_path, tokens, second):
+    encoder = Encoder(write_bert(tmp_path / "tiny.gguf").read_bytes())
+    with pytest.raises(ValueError, match="tokens"):
+        encoder.run(tokens if isinstance(tokens, bytes) else array("I", tokens).tobytes(), second)
