@@ -1,0 +1,66 @@
+"""What a reader makes of a file, whatever its format."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from appliance.core.note import Kind, Status
+
+Format = Literal["memory list", "daily file", "topic file", "knowledge graph", "mem0", "notes", "export"]
+Level = Literal["refused", "skipped", "held", "warning"]
+
+
+class Remark(Struct, frozen=True):
+    """Only `refused` is a failure: something that looks like memory and was not imported."""
+
+    level: Level
+    path: str
+    line: int | None
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A note or a history entry to be. Nothing in it has been checked yet."""
+
+    body: str
+    line: int | None = None
+    title: str | None = None
+    history: bool = False
+    key: str | None = None  # what names it through any edit; without one, its position and wording do
+    kind: Kind | None = None
+    likely_kind: Kind = "fact"  # by its heading or its like; it gives way to the caller's role
+    tags: tuple[str, ...] = ()
+    triggers: tuple[str, ...] = ()
+    created: datetime | None = None
+    expires: datetime | None = None
+    thread: str | None = None
+    name: str | None = None
+    project: str | None = None
+    task: str | None = None
+    cites: tuple[str, ...] = ()
+    status: Status = "active"
+    id: str | None = None
+    agent: str | None = None
+
+
+@dataclass
+class Reading:
+    """One file, as far as it has been read."""
+
+    path: str
+    format: Format | None = None
+    entries: list[Entry] = field(default_factory=list)
+    exported: list[tuple[int, dict[str, Any]]] = field(default_factory=list)  # whole records, with their lines
+    remarks: list[Remark] = field(default_factory=list)
+    _warned: set[str] = field(default_factory=set)
+
+    def remark(self, level: Level, reason: str, line: int | None = None) -> None:
+        """A warning that holds for many lines is given for the first."""
+        if level == "warning":
+            if reason in self._warned:
+                return
+            self._warned.add(reason)
+        self.remarks.append(Remark(level, self.path, line, reason.encode(errors="replace").decode()))

@@ -1,0 +1,202 @@
+"""JSON: notes a line each, an export, mem0's records, and the graph of the MCP reference memory server.
+
+The format is told from each record, never from the file's name.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from appliance.core.clock import Clock
+from appliance.core.errors import Invalid
+from appliance.core.note import Kind, Status
+from appliance.exchange.dates import read_time
+from appliance.exchange.entries import Entry, Reading
+from appliance.librarian.fields import MAX_LABEL
+
+MOST_FAULTS = 200
+
+Record = dict[str, Any]
+
+_BETWEEN = re.compile(r"[\s,\ufeff\x1a\x1e]*")
+_WRAPPERS = ("results", "memories", "notes", "entities", "relations", "data", "items")
+_NOTE_KEYS = {
+    "body", "text", "content", "title", "kind", "tags", "triggers", "created", "createdat", "date", "expires", "thread",
+    "name", "project", "task", "cites", "status", "id", "agent", "author", "form",
+}  # fmt: skip
+_MEM0_KEYS = {
+    "id", "memory", "createdat", "updatedat", "userid", "agentid", "runid", "metadata", "categories", "expirationdate",
+    "hash", "score",
+}  # fmt: skip
+
+
+class _Twice(dict[str, Any]):
+    """An object in which a key is given twice."""
+
+
+def read_json(reading: Reading, text: str, clock: Clock, *, restoring: bool) -> None:
+    """With `restoring`, the records of an export are set aside whole; without, they are read as plain notes."""
+    for line, label, value in _records(reading, text):
+        try:
+            if not isinstance(value, dict):
+                raise Invalid('A record should be an object, such as {"body": "…"}.')
+            record = {_folded(key): field for key, field in value.items()}
+            if isinstance(value, _Twice) or len(record) < len(value):
+                raise Invalid("A key is given twice in this record. Keep one of them.")
+            record = {key: field for key, field in record.items() if field not in (None, "", [], {})}
+            if restoring and "commonplace" in record:
+                reading.format = "export"
+                reading.exported.append((line, value))
+            else:
+                reading.entries += _entries(reading, record, line, clock)
+        except Invalid as error:
+            reading.remark("refused", label + error.detail, line)
+
+
+def _folded(key: str) -> str:
+    return re.sub(r"[\s_-]", "", key.lower())
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Record:
+    record = dict(pairs)
+    return record if len(record) == len(pairs) else _Twice(record)
+
+
+def _records(reading: Reading, text: str) -> Iterator[tuple[int, str, Any]]:
+    """Each record with its line and, within a list, its number. A broken line does not hide those after it."""
+    decoder = json.JSONDecoder(object_pairs_hook=_object, parse_float=str)
+    at = counted = faults = 0
+    line = 1
+    while (at := _BETWEEN.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        line, counted = line + text.count("\n", counted, at), at
+        try:
+            value, at = decoder.raw_decode(text, at)
+        except (ValueError, RecursionError) as error:
+            cause = str(error).partition(" (char")[0] if isinstance(error, ValueError) else "nested too deeply"
+            reading.remark("refused", f"This is not well-formed JSON ({cause}). Mend it and import again.", line)
+            if (faults := faults + 1) == MOST_FAULTS:
+                reading.remark("refused", "So many lines are broken that the rest of the file is not read.", line)
+                return
+            following = re.compile(r"\n\{|\n[ \t]+\{.*\}[ \t]*$", re.MULTILINE).search(text, at)
+            at = following.start() if following else len(text)
+            continue
+        if isinstance(value, dict) and not any(_folded(key) in ("body", "memory", "text", "content") for key in value):
+            lists = [item for key, item in value.items() if _folded(key) in _WRAPPERS and isinstance(item, list)]
+            value = [record for records in lists for record in records] if lists else value
+        if isinstance(value, list):
+            yield from ((line, f"Record {number}: ", record) for number, record in enumerate(value, 1))
+        else:
+            yield line, "", value
+
+
+def _entries(reading: Reading, record: Record, line: int, clock: Clock) -> list[Entry]:
+    stated_type = str(record.get("type", "")).strip().lower()
+    if not record.keys().isdisjoint(("body", "text", "content")) and "memory" not in record:
+        reading.format, known, entries = "notes", _NOTE_KEYS, [_note(record, line, clock)]
+    elif "memory" in record:
+        reading.format, known, entries = "mem0", _MEM0_KEYS, [_mem0(record, line, clock)]
+    elif stated_type == "entity" or "entitytype" in record or "observations" in record:
+        reading.format, known = "knowledge graph", {"type", "name", "entitytype", "observations"}
+        entries = _entity(record, line)
+    elif stated_type == "relation" or "relationtype" in record or record.keys() >= {"source", "relationship"}:
+        reading.format = reading.format or "knowledge graph"
+        known = {"type", "from", "to", "relationtype", "source", "relationship", "target", "destination"}
+        entries = [_relation(record, line)]
+    else:
+        raise Invalid("This record has no text. A note has `body`, a mem0 record `memory`, an entity `observations`.")
+    if unknown := sorted(record.keys() - known):
+        reading.remark("warning", f"These fields are not imported: {', '.join(unknown)[:300]}.", line)
+    return entries
+
+
+def _text(record: Record, *keys: str) -> str | None:
+    """The first of these fields that is there. A number is taken as it was written."""
+    key = next((key for key in keys if key in record), None)
+    if key and (isinstance(record[key], bool) or not isinstance(record[key], str | int)):
+        raise Invalid(f"`{key}` should be text.")
+    return str(record[key]) if key else None
+
+
+def _line(record: Record, *keys: str) -> str | None:
+    return " ".join((_text(record, *keys) or "").split()) or None
+
+
+def _texts(record: Record, key: str, *, separator: str = "[,;]") -> tuple[str, ...]:
+    value = record.get(key, [])
+    items = re.split(separator, value) if isinstance(value, str) else value if isinstance(value, list) else [value]
+    return tuple(text for item in items if item is not None and (text := (_text({key: item}, key) or "").strip()))
+
+
+def _choice(record: Record, key: str, choices: tuple[str, ...]) -> Any:
+    value = (_line(record, key) or "").lower()
+    if value and value not in choices:
+        raise Invalid(f"`{key}` is {value[:40]!r}, and should be one of {', '.join(choices)}.")
+    return value or None
+
+
+def _note(record: Record, line: int, clock: Clock) -> Entry:
+    created, expires = _line(record, "created", "createdat", "date"), _line(record, "expires")
+    return Entry(
+        body=_text(record, "body", "text", "content") or "",
+        line=line,
+        title=_line(record, "title"),
+        history=record.get("form") == "history",
+        key=_line(record, "id", "name"),
+        kind=_choice(record, "kind", get_args(Kind)),
+        tags=_texts(record, "tags"),
+        triggers=_texts(record, "triggers"),
+        created=read_time(clock, created, "`created`") if created else None,
+        expires=read_time(clock, expires, "`expires`") if expires else None,
+        thread=_line(record, "thread"),
+        name=_line(record, "name"),
+        project=_line(record, "project"),
+        task=_line(record, "task"),
+        cites=_texts(record, "cites"),
+        status=_choice(record, "status", get_args(Status)) or "active",
+        id=_line(record, "id"),
+        agent=_line(record, "agent", "author"),
+    )
+
+
+def _mem0(record: Record, line: int, clock: Clock) -> Entry:
+    """The user is the title, since "Likes tea" says little without one. Short metadata becomes tags."""
+    body, user = (_text(record, "memory") or "").strip(), _line(record, "userid")
+    tags = [*_texts(record, "categories"), *([f"user:{user}"] if user else [])]
+    metadata = record.get("metadata", {})
+    for key, value in sorted(metadata.items()) if isinstance(metadata, dict) else [("metadata", metadata)]:
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+        if len(tag := f"{key.strip().lower()}:{text.strip()}") <= MAX_LABEL and tag.isprintable() and len(tags) < 50:
+            tags += [tag] * (value not in (None, ""))
+        else:
+            body += f"\n\n{key}: {text}"
+    created, expires = _line(record, "createdat", "updatedat"), _line(record, "expirationdate")
+    return Entry(
+        body=body,
+        line=line,
+        title=user,
+        key=_line(record, "id"),
+        tags=tuple(tags),
+        created=read_time(clock, created, "`created_at`") if created else None,
+        expires=read_time(clock, expires, "`expiration_date`") if expires else None,
+        thread=_line(record, "runid"),
+        agent=_line(record, "agentid"),
+    )
+
+
+def _entity(record: Record, line: int) -> list[Entry]:
+    """A note for each observation, under the entity's name."""
+    name, entity_type = _line(record, "name"), _line(record, "entitytype")
+    if name is None:
+        raise Invalid("This entity has no `name`. Give it one.")
+    said = _texts(record, "observations", separator="\n") or [f"{name} ({entity_type})" if entity_type else name]
+    return [Entry(body=body, line=line, title=name, tags=(entity_type,) if entity_type else ()) for body in said]
+
+
+def _relation(record: Record, line: int) -> Entry:
+    start, end = _line(record, "from", "source"), _line(record, "to", "target", "destination")
+    relation = _line(record, "relationtype", "relationship")
+    if not (start and end and relation):
+        raise Invalid("A relation needs `from`, `to` and `relationType`. Add what is missing.")
+    body = f"[[{start}]] {relation} [[{end}]]"
+    return Entry(body=body, line=line, key=body, tags=("relation",))
