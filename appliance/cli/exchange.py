@@ -1,3 +1,91 @@
+"""Commands for moving in and out: import, export, sync and adopt."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
 import click
 
-COMMANDS: list[click.Command] = []
+from appliance.cli.box import wait_for_vectors
+from appliance.cli.common import data_option, examples, json_option
+from appliance.cli.connection import Connection, connect
+from appliance.client import Client, ClientError
+from appliance.client.moving import commands
+from appliance.client.moving.files import replace_file
+from appliance.client.moving.sending import Box
+from appliance.core.errors import CommonplaceError
+
+url_option = click.option(
+    "--url", envvar="COMMONPLACE_URL", show_envvar=True, help="Another machine's box. The key is in COMMONPLACE_KEY."
+)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Report, and change nothing.")
+
+
+@contextlib.contextmanager
+def _reaching(data: Path, url: str | None, *, create: bool) -> Iterator[Box]:
+    """The box at the URL, or the one in the data folder. An option that was typed outranks the environment."""
+    source = click.get_current_context().get_parameter_source
+    typed = {name for name in ("data", "url") if source(name) == click.core.ParameterSource.COMMANDLINE}
+    try:
+        if url and typed != {"data"}:
+            yield Client(url)
+        else:
+            with connect(data, create=create) as connection:
+                yield connection
+    except ClientError as error:
+        raise CommonplaceError(str(error)) from None
+
+
+@click.command(
+    "import",
+    epilog=examples(
+        "commonplace import ~/.openclaw/workspace --project home --agent scout --dry-run",
+        "commonplace import memory.jsonl --project ops",
+        "commonplace import list",
+        "commonplace import undo ID",
+    ),
+)
+@click.argument("words", nargs=-1, required=True, metavar="PATH | list | undo ID")
+@click.option("--project", help="Where the notes go, unless they name their own project.")
+@click.option("--agent", help="Whose notes and history these are; by default, the owner's.")
+@dry_run_option
+@url_option
+@data_option
+@json_option
+def import_(
+    words: tuple[str, ...],
+    project: str | None,
+    agent: str | None,
+    dry_run: bool,
+    url: str | None,
+    data: Path,
+    as_json: bool,
+) -> None:
+    """Bring memory from a workspace, a vault or a JSON file. Running it again brings only what changed."""
+    with _reaching(data, url, create=Path(words[0]).exists()) as box:
+        status = commands.run_import(box, list(words), project=project, agent=agent, dry_run=dry_run, as_json=as_json)
+        if isinstance(box, Connection) and box.box and not dry_run and words != ("list",):
+            wait_for_vectors(box)
+    sys.exit(status)
+
+
+@click.command(epilog=examples("commonplace export memory.jsonl", "commonplace export --project ops > ops.jsonl"))
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True), default="-")
+@click.option("--project", help="Only this project.")
+@url_option
+@data_option
+def export(file: str, project: str | None, url: str | None, data: Path) -> None:
+    """Write every note and history entry as JSON Lines, which `import` reads back without loss."""
+    with _reaching(data, url, create=False) as box:
+        lines = commands.exported_lines(box, project)
+        if file == "-":
+            sys.stdout.buffer.writelines(lines)
+            return
+        try:
+            replace_file(Path(file).resolve(), lines, mode=0o600)
+        except OSError as error:
+            raise CommonplaceError(f"Could not write {file}: {error.strerror}. Choose another file.") from None
+
+
+COMMANDS: list[click.Command] = [import_, export]

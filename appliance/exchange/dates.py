@@ -27,7 +27,8 @@ _SPELLINGS = [
     )
 ]
 _TIME = re.compile(
-    r"(?:T|,? +(?:at +)?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)? ?(?:(z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?)",
+    r"(?:T|,? +(?:at +)?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)? ?"
+    r"(z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?",
     re.IGNORECASE,
 )
 
@@ -86,5 +87,10 @@ def _spelled(text: str) -> datetime | None:
     hour, minute, second, fraction, half, utc, sign, hours, minutes = clock.groups("")
     offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
     zone = timezone(-offset if sign == "-" else offset) if utc or sign else None
-    hour = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
-    return datetime.combine(day, time(hour, int(minute), int(second or 0), int(fraction[:6].ljust(6, "0"))), zone)
+    at = time(hour_of_day(hour, half), int(minute), int(second or 0), int(fraction[:6].ljust(6, "0")))
+    return datetime.combine(day, at, zone)
+
+
+def hour_of_day(hour: str, half: str | None) -> int:
+    """`half` is "am", "pm" or nothing."""
+    return int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)

@@ -1,3 +1,44 @@
-from litestar import Router
+"""Routes for moving in and out: import, export and sync."""
 
-router = Router("/", route_handlers=[])
+from litestar import Router, get, post
+from litestar.params import FromPath, FromQuery, JSONBody
+
+from appliance.client.moving.sending import MAX_FILE_BYTES
+from appliance.exchange import exporting, importing, ledger, undoing
+from appliance.librarian.changes import Undone
+from appliance.web.door import MAX_REQUEST_BYTES, Cursor, Limit, TheCaller, TheLibrary
+
+
+@post(
+    "/imports", sync_to_thread=True, status_code=200, request_max_body_size=MAX_FILE_BYTES * 4 // 3 + MAX_REQUEST_BYTES
+)
+def import_files(library: TheLibrary, caller: TheCaller, data: JSONBody[importing.NewImport]) -> importing.Imported:
+    """Import files, whose formats are detected. What was imported before is left alone."""
+    return importing.import_files(library, caller, data)
+
+
+@get("/imports", sync_to_thread=True)
+def list_imports(library: TheLibrary, caller: TheCaller, limit: Limit = 20, cursor: Cursor = None) -> ledger.ImportPage:
+    """This agent's imports, latest first; for an owner, everyone's."""
+    return ledger.list_imports(library, caller, limit=limit, cursor=cursor)
+
+
+@post("/imports/{import_id:str}/undo", sync_to_thread=True, status_code=200)
+def undo_import(library: TheLibrary, caller: TheCaller, import_id: FromPath[str]) -> Undone:
+    """Take an import back, keeping whatever was edited since."""
+    return undoing.undo_import(library, caller, import_id)
+
+
+@get("/export", sync_to_thread=True)
+def export(
+    library: TheLibrary,
+    caller: TheCaller,
+    project: FromQuery[str | None] = None,
+    limit: Limit = 500,
+    cursor: Cursor = None,
+) -> exporting.ExportPage:
+    """Every note and history entry that the key may read, as the records that an import takes."""
+    return exporting.export_page(library, caller, project=project, limit=limit, cursor=cursor)
+
+
+router = Router("/", tags=["exchange"], route_handlers=[import_files, list_imports, undo_import, export])

@@ -1,0 +1,30 @@
+"""Moving in and staying in step, from an agent's machine: import, sync and adopt."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from ..connection import Client
+from ..terminal import add_command
+from . import commands
+
+
+def add_commands(subparsers: Any) -> None:
+    parser = add_command(subparsers, "import", _import)
+    parser.add_argument("words", nargs="+", metavar="PATH", help="a file or a folder; or `list`; or `undo ID`")
+    parser.add_argument("--project", help="where the notes go, unless they name their own project")
+    parser.add_argument("--agent", help="with an owner key: whose notes and history these are")
+    parser.add_argument("--dry-run", action="store_true", help="report, and change nothing")
+
+
+def _import(client: Client, options: argparse.Namespace) -> int:
+    """Bring memory from a workspace, a vault or a JSON file. Running it again brings only what changed."""
+    return commands.run_import(
+        client,
+        options.words,
+        project=options.project,
+        agent=options.agent,
+        dry_run=options.dry_run,
+        as_json=options.json,
+    )

@@ -1,0 +1,77 @@
+"""Finding the files to send. What they say is read on the box."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from .kinds import JSON, MARKDOWN, STATE, why_not_memory
+
+_NOT_NOTES = ("node_modules", "__pycache__", "site-packages", "venv")
+_OF_A_WORKSPACE = ("soul.md", "agents.md", "identity.md", "heartbeat.md")
+
+
+class Found(NamedTuple):
+    path: str  # relative, with / between its parts
+    skipped: str | None = None  # why
+    unreadable: bool = False
+
+
+def walk(root: Path, under: str = "") -> Iterator[Found]:
+    """Every file, or the folder that is passed over for it, in a fixed order. `root` has no link in its path."""
+    try:
+        names = {name.lower() for name in os.listdir(root)}  # noqa: PTH208
+    except OSError:
+        names = set()
+    yield from _walk(root, under, is_workspace=not names.isdisjoint(_OF_A_WORKSPACE))
+
+
+def _walk(root: Path, under: str, *, is_workspace: bool) -> Iterator[Found]:
+    try:
+        entries = sorted((root / under).iterdir())
+    except OSError as error:
+        yield Found(under or ".", f"It cannot be read: {error.strerror}.", unreadable=True)
+        return
+    for entry in entries:
+        path = under + entry.name
+        if entry.name.startswith("."):
+            yield Found(path, "It is hidden.")
+        elif not os.path.isdir(entry):  # noqa: PTH112 (it never raises)
+            yield Found(path, why_file_stays(root, path, with_json=not is_workspace))
+        elif reason := _why_folder_stays(root, path, is_workspace=is_workspace):
+            yield Found(f"{path}/", reason)
+        else:
+            yield from _walk(root, f"{path}/", is_workspace=is_workspace)
+
+
+def why_file_stays(root: Path, path: str, *, with_json: bool) -> str | None:
+    file = root / path
+    if reason := why_not_memory(f"{root.name}/{path}"):
+        return reason
+    target = Path(os.path.realpath(file))
+    if target != file:
+        if root not in target.parents:
+            return "It is a link that leads out of the folder."
+        inner = target.relative_to(root)
+        hidden = any(part.startswith(".") for part in inner.parts) or target.suffix.lower() != file.suffix.lower()
+        if hidden or why_not_memory(inner.as_posix()):
+            return "It is a link to a file that is not memory."
+    if not os.path.isfile(target):  # noqa: PTH113
+        return "It is not an ordinary file."
+    if file.suffix.lower() in JSON and not with_json:
+        return "JSON in a workspace is mostly settings. If it is memory, import it by itself."
+    return None if file.suffix.lower() in (*MARKDOWN, *JSON) else "It is neither markdown nor JSON."
+
+
+def _why_folder_stays(root: Path, path: str, *, is_workspace: bool) -> str | None:
+    folder = root / path
+    if Path(os.path.realpath(folder)) != folder:
+        return "It is a link to a folder, and is not followed."
+    if os.path.lexists(folder / STATE):
+        return "It is the mirror that sync keeps."
+    is_software = path.lower() == "skills" or (path.lower() != "memory" and os.path.lexists(folder / ".git"))
+    if folder.name.lower() in _NOT_NOTES or (is_workspace and is_software):
+        return "It holds software. If it is memory, import it by itself."
+    return why_not_memory(f"{root.name}/{path}/")

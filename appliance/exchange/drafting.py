@@ -1,0 +1,100 @@
+"""An entry as the note that this caller may make of it."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+import msgspec
+from msgspec.structs import replace
+
+from appliance.core.access import Caller
+from appliance.core.errors import Invalid
+from appliance.core.files import digest
+from appliance.core.names import checked_name, fold_name, new_id
+from appliance.core.note import Note
+from appliance.core.place import place_named
+from appliance.exchange.entries import Entry, Reading
+from appliance.index import lookup
+from appliance.librarian.fields import MAX_LINE, checked_body, checked_labels, checked_line
+from appliance.librarian.holding import held_if_secret
+from appliance.librarian.library import Library
+from appliance.librarian.writing import CLOCK_SKEW
+
+_ID = re.compile(r"[A-Za-z0-9][\w-]{5,63}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Bringing:
+    """Who imports, for whom, and where entries go unless they say so themselves."""
+
+    library: Library
+    caller: Caller
+    project: str | None
+    author: str
+
+
+def drafted(bringing: Bringing, reading: Reading, entry: Entry, modified: datetime) -> Note:
+    """The note, checked like any write. It has no path yet, and an id only if it keeps its own."""
+    library, caller = bringing.library, bringing.caller
+    if not caller.owner and (entry.id or fold_name(entry.agent or caller.agent) != caller.agent):
+        reading.remark("warning", "Only an owner's import keeps ids and authors; these notes are yours.", entry.line)
+    author = checked_name(entry.agent, "an agent") if caller.owner and entry.agent else bringing.author
+    project = entry.project or bringing.project
+    if project is None:
+        raise Invalid("It names no project. Say where it goes with --project.")
+    place = place_named(project, task=None if entry.history else entry.task, agent=author)
+    kind = entry.kind or (entry.likely_kind if caller.owner or entry.likely_kind in caller.role.kinds else "fact")
+    if entry.history:
+        caller.require_writer()
+        caller.require_read(place)
+    else:
+        caller.require_write(place, kind)
+    now = library.clock.now()
+    created = entry.created or min(modified, now).replace(microsecond=0)
+    if created > now + CLOCK_SKEW:
+        raise Invalid(f"Its date is in the future: the box's clock says {now:%Y-%m-%dT%H:%MZ}. Correct either one.")
+    path = " ".join(filter(str.isprintable, reading.path.split()))[-MAX_LINE:]
+    in_sequence = reading.format in ("memory list", "daily file")
+    cited = checked_labels(entry.cites, "`cites`")
+    cites = tuple(one for one in cited if caller.owner or _may_read(bringing, one))
+    if cites != cited:
+        reading.remark("warning", "Citations of notes that are not here are left out.", entry.line)
+    note = Note(
+        id=entry.id if caller.owner and entry.id and _ID.fullmatch(entry.id) else "",
+        path="",
+        place=place,
+        form="history" if entry.history else "note",
+        body=checked_body(entry.body),
+        given_title=checked_line(entry.title, "The title"),
+        kind=kind,
+        tags=checked_labels(entry.tags, "`tags`"),
+        triggers=checked_labels(entry.triggers, "`triggers`"),
+        agent=author,
+        created=created,
+        written=now,
+        expires=entry.expires,
+        thread=checked_line(entry.thread, "The thread") or (path if in_sequence else None),
+        name=checked_name(entry.name, "a changing fact") if entry.name else None,
+        cites=cites,
+        source=path,
+        status=entry.status,
+    )
+    if entry.history:  # which has no triggers
+        note = replace(note, tags=(*note.tags, *(f"trigger:{word}" for word in note.triggers)), triggers=())
+    return held_if_secret(library, note)
+
+
+def content_of(note: Note, entry: Entry) -> str:
+    """The same for the same entry, whenever and from wherever it is imported, and whatever becomes of its note."""
+    said = (note.place.folder, note.given_title, note.body, entry.kind, sorted(note.tags), note.triggers, note.expires)
+    return digest(msgspec.json.encode((*said, entry.key, entry.thread, note.name and note.agent)))[:20]
+
+
+def id_for(content: str, turn: int) -> str:
+    """`turn` counts the times that an entry has been edited back to this wording."""
+    return new_id(f"import {content} {turn}")
+
+
+def _may_read(bringing: Bringing, note_id: str) -> bool:
+    note = lookup.get(bringing.library.index, note_id)
+    return note is not None and bringing.caller.may_read(note.place)

@@ -1,0 +1,138 @@
+"""Every note and history entry as a record of JSON, and an owner's import of those records as they were."""
+
+from collections import defaultdict
+from typing import Any, get_args
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from appliance.core import files
+from appliance.core.access import Caller
+from appliance.core.errors import Invalid
+from appliance.core.note import Form, Note, Status
+from appliance.core.place import place_named, place_of_path
+from appliance.core.text_files import decode
+from appliance.exchange.entries import Reading
+from appliance.exchange.plan import Move, Plan
+from appliance.index import lookup
+from appliance.librarian.holding import all_text, is_purged
+from appliance.librarian.library import Library
+from appliance.notebook import history_file, layout, note_file
+
+VERSION = 1
+
+
+class ExportPage(Struct, frozen=True):
+    results: list[dict[str, Any]]
+    next: str | None
+
+
+def export_page(library: Library, caller: Caller, *, project: str | None, limit: int, cursor: str | None) -> ExportPage:
+    """What the caller may read, archived or not, the newest first."""
+    library.wait_until_open()
+    if project is not None:
+        named = place_named(project, agent=caller.agent)
+        caller.require_read(named)
+        project = named.label
+    among = lookup.Filter(
+        readable=lambda place: caller.may_read(place) and project in (None, place.label),
+        statuses=get_args(Status),
+        forms=get_args(Form),
+    )
+    notes, following = lookup.listing(library.index, among, limit=limit, cursor=cursor)
+    return ExportPage([_record(library, note) for note in notes], following)
+
+
+def _record(library: Library, note: Note) -> dict[str, Any]:
+    """`file` is there when the file holds more than the note's fields, such as keys that were added by hand."""
+    fields = msgspec.to_builtins(note)
+    del fields["place"]
+    data = None if note.form == "history" else files.read(library.notebook / note.path)
+    record = {
+        "commonplace": VERSION,
+        "id": note.id,
+        "project": note.place.label,
+        "task": note.place.task,
+        "title": fields.pop("given_title", None),
+        "kind": note.kind,
+        "status": note.status,
+        **fields,
+        "file": decode(data)[0] if data is not None and data != note_file.render(note) else None,
+    }
+    return {name: value for name, value in record.items() if value is not None}
+
+
+def plan_restoring(plan: Plan, reading: Reading) -> None:
+    """For an owner. A note that is here already is replaced only by a later state of itself."""
+    histories: dict[str, dict[str, Note]] = defaultdict(dict)
+    for line, record in reading.exported:
+        try:
+            note, data = _restored(record)
+        except Invalid as error:
+            reading.remark("refused", error.detail, line)
+            continue
+        here = plan.find(note.id)
+        if is_purged(plan.library, f"{all_text(note)}\n{record.get('file', '')}"):
+            reading.remark("skipped", "It holds text that the owner has purged.", line)
+        elif here is None and note.form == "history":
+            histories[note.path][note.id] = note
+        elif here is None and note.form == "plain" and plan.free_path(note.path, note.id) != note.path:
+            reading.remark("skipped", f"Another file is at {note.path}, and stays.", line)
+        elif here is None:
+            plan.add(Move(reading.path, [replace(note, path=plan.free_path(note.path, note.id))], data))
+        elif _is_later(note, here):
+            path = note.path if note.path == here.path else plan.free_path(note.path, note.id)
+            plan.add(Move(reading.path, [replace(note, path=path)], data, revises=here))
+        elif here.text_hash == note.text_hash:
+            plan.unchanged += 1
+        else:
+            reading.remark("skipped", f"Note {note.id} is here with other text, which stays.", line)
+    for path, entries in histories.items():
+        plan.add_history(reading, path, sorted(entries.values(), key=lambda entry: (entry.written, entry.age_key)))
+
+
+def _is_later(note: Note, here: Note) -> bool:
+    if not note.form == here.form == "note" or note.written != here.written or here.status != "active":
+        return False
+    if note.text_hash == here.text_hash and note.status != "active":
+        return True
+    return (note.edited or note.written) > (here.edited or here.written)
+
+
+def _restored(record: dict[str, Any]) -> tuple[Note, bytes | None]:
+    """The record's note. It is read back from the bytes that would be written, so it cannot make a faulty file."""
+    if record.get("commonplace") != VERSION:
+        raise Invalid(f"This release reads exports of version {VERSION}. Install a newer release.")
+    path, file = record.get("path"), record.get("file")
+    if not isinstance(path, str) or not _is_safe(path) or not isinstance(file, str | None):
+        raise Invalid(
+            "Its `path` is not that of a note in a notebook. Remove `commonplace` to import it as a new note."
+        )
+    try:
+        place = place_of_path(path)
+        if layout.is_history(path):
+            agent = place.agent or ""
+            place = place_named(str(record["project"]), agent=agent) if "project" in record else place
+        note = msgspec.convert(record | {"place": msgspec.to_builtins(place), "given_title": record.get("title")}, Note)
+        if not all(time.tzinfo for time in (note.created, note.written)):
+            raise Invalid("Its times have no offset. Write them like 2026-03-01T09:30:00Z.")
+        if layout.is_history(path):
+            data, found = None, history_file.parse(path, history_file.render(note))[0]
+        else:
+            data = note_file.render(note) if file is None else file.encode()
+            found = [note_file.parse(path, data, note.written)[0]]
+    except (msgspec.ValidationError, UnicodeEncodeError) as error:
+        raise Invalid(f"It is not a record of an export ({error}). Export it again.") from None
+    if note.form == "plain" and file is not None:
+        return note, data
+    if [(one.id, one.form, one.text_hash, one.place.label) for one in found] != [
+        (note.id, note.form, note.text_hash, record.get("project"))
+    ]:
+        raise Invalid("Its fields disagree with its `path` or `file`. Remove `commonplace` to import it as a new note.")
+    return note, data
+
+
+def _is_safe(path: str) -> bool:
+    parts = path.encode(errors="replace").split(b"/")
+    return layout.is_memory(path) and "\0" not in path and len(parts) < 30 and all(0 < len(one) < 256 for one in parts)

@@ -1,0 +1,136 @@
+"""What an import would change, and carrying that out through the journal."""
+
+import os
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from appliance.core.errors import Conflict, Unavailable
+from appliance.core.names import fold_name
+from appliance.core.note import Note
+from appliance.exchange.entries import Level, Reading, Remark
+from appliance.exchange.seen import Seen
+from appliance.index import lookup
+from appliance.librarian import changes
+from appliance.librarian.library import Library
+from appliance.librarian.shelving import shelve
+from appliance.notebook import history_file, layout, note_file
+from appliance.notebook.journal import Group, Step, Version
+
+BATCH = 40  # files written at one go, while other writes wait
+HISTORY_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Move:
+    """One file to write, and the note that gives way to it."""
+
+    source: str
+    notes: list[Note]  # one note, or the entries of one history file
+    data: bytes | None = None  # the file, when it is more than its note
+    supersedes: Note | None = None
+    revises: Note | None = None  # the same note, in an older state
+    is_there: bool = False  # the note exists, and only `supersedes` moves
+
+
+@dataclass
+class Plan:
+    library: Library
+    moves: list[Move] = field(default_factory=list)
+    seen: dict[str, Seen] = field(default_factory=dict)
+    unchanged: int = 0
+    remarks: list[Remark] = field(default_factory=list)
+    _notes: dict[str, Note] = field(default_factory=dict)
+    _paths: set[str] = field(default_factory=set)
+    _written: datetime | None = None
+
+    def find(self, note_id: str) -> Note | None:
+        """A note that is there, or will be."""
+        return self._notes.get(note_id) or lookup.get(self.library.index, note_id)
+
+    def stamped(self, note: Note) -> Note:
+        """`written` keeps entries of one date in the order of their file."""
+        self._written = max(note.written, self._written + timedelta(microseconds=1)) if self._written else note.written
+        return replace(note, written=self._written)
+
+    def free_path(self, path: str, note_id: str) -> str:
+        taken = fold_name(path) in self._paths or os.path.lexists(self.library.notebook / path)
+        return f"{path.rpartition('.')[0]}-{note_id}.md" if taken else path
+
+    def add(self, move: Move) -> None:
+        self.moves.append(move)
+        self._notes.update((note.id, note) for note in move.notes)
+        self._paths.add(fold_name(move.notes[0].path))
+
+    def add_history(self, reading: Reading, path: str, entries: list[Note]) -> None:
+        """As whole new files, so that an undo has nothing to cut out of a file that has grown since."""
+        parts: list[list[Note]] = []
+        size = HISTORY_BYTES
+        for entry in entries:
+            if size >= HISTORY_BYTES:
+                parts.append([])
+                size = 0
+            parts[-1].append(entry)
+            size += len(history_file.render(entry))
+        for part in parts:
+            free = self.free_path(path, part[0].id)
+            self.add(Move(reading.path, [replace(entry, path=free) for entry in part]))
+
+
+def carry_out(plan: Plan, name: str) -> list[Move]:
+    """Make the moves as one change. Returns those that were made; the others are counted or remarked on."""
+    library, made = plan.library, []
+    with changes.changing(library, name) as change:
+        for start in range(0, len(plan.moves), BATCH):
+            if library.closing.is_set():
+                raise Unavailable("The box is shutting down. Run the import again once it is back.")
+            batch = [(move, _file(move)) for move in plan.moves[start : start + BATCH]]
+            with library.lock:
+                groups = [(move, group) for move, file in batch if (group := _group(plan, move, file))]
+                dropped = change.apply([group for _, group in groups])
+                for move, group in groups:
+                    if group in dropped:
+                        _remark(plan, "refused", move, f"{move.notes[0].path} is in the way. Run the import again.")
+                    else:
+                        made.append(move)
+                        _keep_date(library, move.notes[0])
+    return made
+
+
+def _file(move: Move) -> Version:
+    first = move.notes[0]
+    if first.form == "history":
+        return Version(first.path, b"".join(map(history_file.render, move.notes)))
+    return Version(first.path, note_file.render(first) if move.data is None else move.data)
+
+
+def _group(plan: Plan, move: Move, file: Version) -> Group | None:
+    library, note = plan.library, move.notes[0]
+    try:
+        if move.revises:
+            return Group([Step(note.id, changes.file_of(library, move.revises), file)])
+        if not move.is_there and lookup.get(library.index, note.id):  # another import was quicker
+            plan.unchanged += len(move.notes)
+            return None
+        steps = [] if move.is_there else [Step(note.id, None, file)]
+        if old := move.supersedes:
+            reason = f"Edited in {note.source or move.source}."
+            steps.append(changes.archiving(library, old, reason=reason, successor=note.id, status="superseded"))
+        return Group(steps)
+    except Conflict as error:
+        _remark(plan, "refused", move, error.detail)
+        return None
+
+
+def _remark(plan: Plan, level: Level, move: Move, reason: str) -> None:
+    plan.remarks.append(Remark(level, move.source, None, reason))
+    wanted = move.notes[0].id
+    plan.seen = {source: seen for source, seen in plan.seen.items() if wanted not in seen.notes.values()}
+
+
+def _keep_date(library: Library, note: Note) -> None:
+    """A file without front matter has no date but its own."""
+    if note.form == "plain" and layout.is_memory(note.path):
+        os.utime(library.notebook / note.path, (note.written.timestamp(),) * 2)
+        shelve(library, [note.path])

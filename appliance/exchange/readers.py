@@ -1,0 +1,47 @@
+"""From a file's bytes to its entries."""
+
+import re
+from pathlib import PurePosixPath
+
+from appliance.client.moving.kinds import JSON, MARKDOWN, why_not_memory
+from appliance.core.clock import Clock
+from appliance.core.errors import Invalid
+from appliance.core.text_files import decode
+from appliance.exchange.entries import Reading
+from appliance.exchange.json_files import read_json
+from appliance.exchange.markdown_files import read_markdown
+
+
+def read_file(path: str, data: bytes, location: PurePosixPath, clock: Clock, *, owner: bool, named: bool) -> Reading:
+    """A file that was `named` must be memory. One that only lay in a folder may be some program's JSON."""
+    reading = Reading(path)
+    if reason := why_not_memory(path):
+        reading.remark("skipped", reason)
+        return reading
+    text, assumed = decode(data)
+    text = re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
+    suffix = location.suffix.lower()
+    try:
+        if "\0" in text:
+            raise Invalid("It holds NUL bytes: it is not text, or UTF-16 without a byte-order mark. Save it as UTF-8.")
+        if assumed and re.search("[^\x00-\x7f]", data.decode(errors="ignore")):
+            raise Invalid(
+                "It is partly UTF-8 and partly some other encoding, so it would be garbled. Save it as UTF-8."
+            )
+        if assumed:
+            reading.remark("warning", assumed)
+        if suffix in JSON or (suffix not in MARKDOWN and re.match(r"\s*(\[\s*)?\{", text)):
+            read_json(reading, text, clock, restoring=owner)
+            if reading.format is None and not named and not re.search(r'"(body|memory|observations)"', text):
+                reading.remarks.clear()
+                reading.remark("skipped", "It is JSON, but holds no notes in a known format.")
+        elif suffix in (*MARKDOWN, ".txt", ""):
+            read_markdown(reading, text.replace("\ufeff", "").rstrip("\x1a"), location, clock)
+        else:
+            raise Invalid("It is neither markdown nor JSON. Convert it to one of those.")
+    except Invalid as error:
+        reading.entries.clear()
+        reading.remark("refused", error.detail)
+    if not (reading.entries or reading.exported or reading.remarks):
+        reading.remark("skipped", "It is empty.")
+    return reading

@@ -1,0 +1,91 @@
+"""Taking an import back. What a dream has only moved or re-tagged goes too; what someone has edited stays."""
+
+import itertools
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from appliance.core import files
+from appliance.core.access import Caller
+from appliance.core.names import new_id
+from appliance.core.note import Note
+from appliance.exchange import ledger, seen
+from appliance.exchange.plan import BATCH
+from appliance.index import lookup
+from appliance.librarian import changes
+from appliance.librarian.changes import Left, Undone
+from appliance.librarian.library import Library
+from appliance.librarian.orphans import bring_back
+from appliance.librarian.shelving import shelve
+from appliance.notebook import note_file
+from appliance.notebook.journal import Group, Step, Version
+
+_CHANGED = "It has been changed or superseded since, and stays as it is."
+_OUT_OF_REACH = "It is now in a place that this key may not change."
+_SUCCESSOR_STAYS = "The note that superseded it stays, so it stays in the archive."
+
+
+def undo_import(library: Library, caller: Caller, import_id: str) -> Undone:
+    """An agent may undo its own imports, and an owner any. Undoing twice does no more than once."""
+    library.wait_until_open()
+    caller.require_writer()
+    record = ledger.find_import(library, caller, import_id)
+    undone = Undone([], [])
+    with changes.changing(library, f"undo/{new_id()}") as change:
+        # New files go first, so that an earlier self only comes back once its successor is gone.
+        for removing in (True, False):
+            for batch in _batches(library, record, removing=removing):
+                with library.lock:
+                    _take_back(library, caller, change, batch, undone)
+    bring_back(library, undone.restored)
+    ledger.save(library, replace(record, undone=True))
+    library.chores.set()
+    return undone
+
+
+def _batches(library: Library, record: ledger.Import, *, removing: bool) -> Iterator[list[Step]]:
+    for part in reversed(ledger.parts(library, record)):
+        steps = (step for step in library.journal.steps(part) if (step.before is None) == removing)
+        while batch := list(itertools.islice(steps, BATCH)):
+            yield batch
+
+
+def _take_back(library: Library, caller: Caller, change: changes.Change, batch: list[Step], undone: Undone) -> None:
+    shelve(library, {path for step in batch for path in step.paths})
+    groups: dict[str, Group] = {}
+    notes = []
+    for step in batch:
+        indexed = lookup.get(library.index, step.subject)
+        note = indexed and changes.as_on_disk(library, indexed)
+        if note is None or step.after is None or (library.journal.is_at(step) and step.before):
+            continue
+        back = _step_back(library, step, step.after, note) if caller.may_read(note.place) else _OUT_OF_REACH
+        if isinstance(back, str):
+            undone.left.append(Left(note.id, step.after.path, back))
+        else:
+            groups[note.id] = Group([back])
+            notes.append(note)
+    seen.forget(library, notes)
+    dropped = change.apply(list(groups.values()))
+    for note in notes:
+        if groups[note.id] in dropped:
+            undone.left.append(Left(note.id, note.path, _CHANGED))
+        else:
+            undone.restored.append(note.id)
+
+
+def _step_back(library: Library, step: Step, written: Version, note: Note) -> Step | str:
+    """The step that takes this one back, or why there is none."""
+    if library.journal.is_at(step.reversed()):
+        successor = step.before and note.superseded_by and lookup.get(library.index, note.superseded_by)
+        return _SUCCESSOR_STAYS if successor and note.id in successor.supersedes else step.reversed()
+    if step.before or note.form != "note":
+        return _CHANGED
+    imported, _ = note_file.parse(written.path, written.data, note.written)
+    replaced = note.status == "superseded" and not (note.reason or "").startswith("Dream")
+    data = files.read(library.notebook / note.path)
+    if replaced or (note.text_hash, note.edited, note.place) != (imported.text_hash, imported.edited, imported.place):
+        return _CHANGED
+    # The box changes only the lines of the fields that it knows, so any other line is someone's own.
+    is_by_the_box = data and set(data.split(b"\n")) <= set((written.data + note_file.render(note)).split(b"\n"))
+    return Step(note.id, Version(note.path, data), None) if data and is_by_the_box else _CHANGED
