@@ -210,6 +210,7 @@ def _topic(
         if created is None or created > clock.now():
             date_key, created = "", None
     used = {title_key, type_key, date_key, "permalink"} | ({"description"} & single.keys())
+    used |= {"metadata"} if nested_type and len(fields["metadata"].lines) == 2 else set()
     used |= {key for key in ("tags", "triggers") if _labels(fields, key)}
     others = "\n".join(text for key, text in written.items() if key not in used and text.partition(":")[2].strip(" []"))
     description = single.get("description", "")
