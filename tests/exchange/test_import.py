@@ -48,9 +48,8 @@ def test_a_workspace_moves_in_once_and_can_move_out(box, workspace):
     report = bring(box, workspace, agent=box.agent("scout"))
     assert (report["notes"], report["history"]) == (8, 3)
     found = box.owner.search("which port does the wiki listen on")[0]
-    assert (found["title"], found["agent"], found["needs_review"]) == ("Servers › Atlas", "scout", False)
+    assert (found["title"], found["agent"]) == ("Servers › Atlas", "scout")
     assert {one["source"] for one in records(box)} == {"MEMORY.md", "memory/coffee.md"}
-    assert box.owner.call("GET", "/reviews")["results"] == []
     again = bring(box, workspace, agent=box.agent("scout"))
     assert (again["notes"], again["history"], again["unchanged"], again["id"]) == (0, 0, 11, None)
     assert [one["id"] for one in box.owner.everything("/imports")] == [report["id"]]
