@@ -18,7 +18,8 @@ static bool require(Model *model, bool holds, Verdict otherwise, const char *sub
 static uint32_t dimension(Model *model, const Gguf *file, const char *key, uint32_t most) {
     uint32_t value = gguf_u32(file, key, 0);
     require(model, value > 0, MODEL_DAMAGED, key, "is missing");
-    require(model, value <= most, MODEL_UNSUPPORTED, key, "is too large");
+    // Not left to llama.cpp, which answers an absurd size by aborting the process.
+    require(model, value <= most, MODEL_DAMAGED, key, "is too large");
     return value;
 }
 
@@ -85,18 +86,18 @@ static const void *find(Model *model, const Gguf *file, const char *module, cons
 }
 
 static Norm find_norm(Model *model, const Gguf *file, const char *module) {
-    return (Norm){find(model, file, module, "weight", TENSOR_F32, 1, model->width),
-                  find(model, file, module, "bias", TENSOR_F32, 1, model->width)};
+    const float *weight = find(model, file, module, "weight", TENSOR_F32, 1, model->width);
+    return (Norm){weight, find(model, file, module, "bias", TENSOR_F32, 1, model->width)};
 }
 
 static Dense find_dense(Model *model, const Gguf *file, const char *module, size_t inputs, size_t outputs) {
-    return (Dense){find(model, file, module, "weight", TENSOR_Q8_0, outputs, inputs),
-                   find(model, file, module, "bias", TENSOR_F32, 1, outputs), inputs, outputs};
+    const WeightBlock *weights = find(model, file, module, "weight", TENSOR_Q8_0, outputs, inputs);
+    return (Dense){weights, find(model, file, module, "bias", TENSOR_F32, 1, outputs), inputs, outputs};
 }
 
 static ExactDense find_exact(Model *model, const Gguf *file, const char *module, size_t outputs) {
-    return (ExactDense){find(model, file, module, "weight", TENSOR_F32, outputs, model->width),
-                        find(model, file, module, "bias", TENSOR_F32, 1, outputs)};
+    const float *weights = find(model, file, module, "weight", TENSOR_F32, outputs, model->width);
+    return (ExactDense){weights, find(model, file, module, "bias", TENSOR_F32, 1, outputs)};
 }
 
 static const char *in_layer(char name[NAME_SIZE], uint32_t number, const char *module) {

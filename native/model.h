@@ -4,7 +4,7 @@
 #include "kernels.h"
 #include "wordpiece.h"
 
-enum { MAX_LAYERS = 48 };
+enum { MAX_LAYERS = 128 };
 typedef enum { POOL_MEAN = 1, POOL_FIRST = 2, POOL_RANK = 4 } Pooling; // numbered as in GGUF
 typedef enum { MODEL_OK, MODEL_DAMAGED, MODEL_UNSUPPORTED, MODEL_NO_MEMORY } Verdict;
 

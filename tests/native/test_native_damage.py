@@ -98,3 +98,14 @@ def test_tokens_that_do_not_fit_are_refused(tmp_path, tokens, second):
     encoder = Encoder(write_bert(tmp_path / "tiny.gguf").read_bytes())
     with pytest.raises(ValueError, match="tokens"):
         encoder.run(tokens if isinstance(tokens, bytes) else array("I", tokens).tobytes(), second)
+
+
+@pytest.mark.parametrize("layers", [0, 2, 2**20])
+def test_a_wrong_count_of_layers_never_reaches_llama_cpp(tmp_path, layers):
+    path = write_bert(tmp_path / "tiny.gguf")
+    changed = bytearray(path.read_bytes())
+    value = changed.index(b"bert.block_count") + len(b"bert.block_count") + 4  # past the field's type
+    changed[value : value + 4] = layers.to_bytes(4, "little")
+    path.write_bytes(changed)
+    with pytest.raises(ModelUnavailable, match=r"is damaged: (bert\.block_count|blk\.1)"):
+        Embedder(path)
