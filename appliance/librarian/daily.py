@@ -1,0 +1,86 @@
+"""The daily note: what every agent did and wrote on one day."""
+
+import dataclasses
+from collections import defaultdict
+from datetime import date, timedelta
+
+from msgspec import Struct
+
+from appliance.core.access import Caller
+from appliance.core.errors import Invalid
+from appliance.core.note import Note
+from appliance.index import lookup
+from appliance.librarian.excerpts import Excerpt, cited, excerpt
+from appliance.librarian.history_reading import Entry, collapsed, said
+from appliance.librarian.library import Library
+from appliance.librarian.reading import Selection, filter_for
+from appliance.librarian.views import inline, write_view
+
+MOST_READ = 20_000  # of the day's entries and notes
+MOST_ENTRIES = 200  # for each agent
+MOST_NOTES = 50
+
+_NOBODY = Caller(agent="")  # reads every project and desk, and has no private place
+
+
+class AgentDay(Struct, frozen=True, kw_only=True):
+    agent: str
+    entries: list[Entry]  # in the order of the day
+    notes: list[Excerpt]
+    left_out: int  # its earlier entries and notes, on a very busy day
+
+
+class Daily(Struct, frozen=True):
+    date: date
+    agents: list[AgentDay]
+
+
+def read_daily(library: Library, caller: Caller, day: str | date) -> Daily:
+    """Made for the caller. A day is a date on the owner's clock, `today` or `yesterday`."""
+    day = _day(library, day) if isinstance(day, str) else day
+    that_day = filter_for(library, caller, Selection(since=day.isoformat(), until=day.isoformat()))
+    found, _ = lookup.listing(library.index, dataclasses.replace(that_day, forms=("note", "history")), limit=MOST_READ)
+    by_agent: dict[str, list[Note]] = defaultdict(list)
+    for note in reversed(found):
+        by_agent[note.agent].append(note)
+    return Daily(day, [_agent_day(library, agent, by_agent[agent]) for agent in sorted(by_agent)])
+
+
+def write_daily(library: Library, day: date) -> None:
+    """Bring `daily/<day>.md` up to date. It holds nothing private, and a day on which nothing happened has none."""
+    daily, path = read_daily(library, _NOBODY, day), f"daily/{day}.md"
+    if daily.agents or (library.notebook / path).exists():
+        write_view(library, path, as_markdown(daily))
+
+
+def as_markdown(daily: Daily) -> str:
+    parts = [f"# {daily.date:%A}, {daily.date}"]
+    for day in daily.agents:
+        parts.append(f"## {inline(day.agent)}")
+        if day.entries:
+            parts.append("\n".join(f"- {entry.created:%H:%M}{said(entry)}" for entry in day.entries))
+        if day.notes:
+            parts += ["Notes written:", "\n".join(map(cited, day.notes))]
+        if day.left_out:
+            parts.append(f"{day.left_out} earlier entries and notes are left out.")
+    return "\n\n".join(parts if daily.agents else [*parts, "Nothing was recorded."]) + "\n"
+
+
+def _agent_day(library: Library, agent: str, records: list[Note]) -> AgentDay:
+    entries = sorted(collapsed(each for each in records if each.form == "history"), key=lambda entry: entry.created)
+    notes = [each for each in records if each.form == "note"]
+    return AgentDay(
+        agent=agent,
+        entries=entries[-MOST_ENTRIES:],
+        notes=[excerpt(library, note, tokens=60) for note in notes[-MOST_NOTES:]],
+        left_out=len(entries[:-MOST_ENTRIES]) + len(notes[:-MOST_NOTES]),
+    )
+
+
+def _day(library: Library, text: str) -> date:
+    if text in ("today", "yesterday"):
+        return library.clock.local().date() - timedelta(days=text == "yesterday")
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise Invalid(f"{text[:40]!r} is not a day. Write it as 2026-03-01, today or yesterday.") from None

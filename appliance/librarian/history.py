@@ -1,0 +1,164 @@
+"""An agent's history: appending to it."""
+
+import codecs
+import itertools
+import shutil
+from collections.abc import Sequence
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from appliance.core import files
+from appliance.core.access import Caller
+from appliance.core.credentials import credential_in
+from appliance.core.errors import Invalid
+from appliance.core.names import new_id
+from appliance.core.note import Note
+from appliance.core.place import Place, place_named
+from appliance.index import lookup
+from appliance.librarian import changes
+from appliance.librarian.fields import Body, Time, checked_body, checked_labels, checked_line
+from appliance.librarian.history_reading import Entry, served_entry
+from appliance.librarian.library import Library
+from appliance.librarian.shelving import embed, shelve
+from appliance.librarian.writing import CLOCK_SKEW, PASSAGES_BEFORE_REPLY, referred
+from appliance.notebook import history_file
+from appliance.notebook.journal import Step, Version
+from appliance.notebook.marks import lines_of
+
+# A busy day goes on in another file, so that an append never has more than this to index or to journal.
+PART_BYTES = 32_000
+
+
+class NewEntry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    body: Body
+    title: str | None = None
+    project: str | None = None
+    tags: tuple[str, ...] | None = None
+    created: Time | None = None
+    cites: tuple[str, ...] | None = None
+
+
+class WrittenEntry(Entry, frozen=True, kw_only=True):
+    notice: str | None  # what the writer should know or do
+
+
+def append_entry(library: Library, caller: Caller, wanted: NewEntry) -> WrittenEntry:
+    """Add to the caller's history. The entry is on disk, and can be found, when this returns."""
+    library.wait_until_open()
+    with library.lock:
+        entry = drafted_entry(library, caller, wanted)
+        entry = lookup.get(library.index, entry.id) or store_entry(library, entry)
+    embed_soon(library, [entry.id])
+    return written_entry(entry)
+
+
+def desk_place(caller: Caller, project: str | None) -> Place:
+    """Where the caller may put an entry or an item. A role limits whom they reach, but none forbids keeping them."""
+    caller.require_writer()
+    if project is None:
+        return Place("desk", agent=caller.agent)
+    place = place_named(project, agent=caller.agent)
+    caller.require_read(place)
+    if place.area == "global" or (place.area == "project" and "task" not in caller.role.places):
+        require_place(caller, place)
+    return place
+
+
+def require_place(caller: Caller, place: Place) -> None:
+    """The policy for a record that has no kind."""
+    caller.require_write(place, next(iter(caller.role.kinds), "fact"))
+
+
+def drafted_entry(library: Library, caller: Caller, wanted: NewEntry) -> Note:
+    """The entry that the caller asks for, checked but not stored. A retried request drafts the same id."""
+    place, now = desk_place(caller, wanted.project), library.clock.now()
+    created = library.clock.parse(wanted.created, "`created`") if wanted.created else now
+    if created > now + CLOCK_SKEW:
+        raise Invalid(f"`created` is in the future: the box's clock says {now:%Y-%m-%dT%H:%MZ}. Correct either one.")
+    entry = Note(
+        id=new_id(caller.request),
+        path="",
+        place=place,
+        form="history",
+        body="\n".join(lines_of(checked_body(wanted.body))),
+        given_title=checked_line(wanted.title, "The title"),
+        tags=checked_labels(wanted.tags or (), "`tags`"),
+        agent=caller.agent,
+        created=_on_the_wall(library, created),
+        written=now,
+        cites=tuple(note.id for note in referred(library, caller, wanted.cites or (), "`cites`")),
+    )
+    return replace(entry, place=Place("private", agent=caller.agent)) if _credential_in(entry) else entry
+
+
+def store_entry(library: Library, entry: Note, along_with: Sequence[Step] = ()) -> Note:
+    """Append a drafted entry, all or nothing with these other steps. Hold the lock."""
+    path, present = _current_part(library, entry)
+    addition = (b"" if present else file_heading(entry)) + history_file.render(entry)
+    if along_with:
+        before = None if present is None else Version(path, present)
+        name = f"desk/{new_id()}"
+        changes.apply_whole(
+            library, name, [*along_with, Step(entry.id, before, Version(path, (present or b"") + addition))]
+        )
+        # A history only grows, so this change is never undone, and its record would be one more copy of the text.
+        shutil.rmtree(library.journal.folder / "done" / name, ignore_errors=True)
+    else:
+        files.append(library.notebook / path, addition)
+        shelve(library, [path])
+    return replace(entry, path=path)
+
+
+def file_heading(entry: Note) -> bytes:
+    return f"# History of {entry.agent}, {entry.created.date()}\n".encode()
+
+
+def embed_soon(library: Library, ids: Sequence[str]) -> None:
+    if embed(library, ids=ids, passages=PASSAGES_BEFORE_REPLY) == PASSAGES_BEFORE_REPLY:
+        library.chores.set()
+
+
+def written_entry(entry: Note) -> WrittenEntry:
+    found = _credential_in(entry)
+    return WrittenEntry(**asdict(served_entry(entry)), notice=found and kept_private(found))
+
+
+def kept_private(credential: str) -> str:
+    return (
+        f"This seems to hold {credential}, so it is kept private: only you and the owner can read it. "
+        "To share the rest, write it again without that."
+    )
+
+
+def _credential_in(entry: Note) -> str | None:
+    return credential_in("\n".join([entry.given_title or "", *entry.tags, entry.body]))
+
+
+def _on_the_wall(library: Library, moment: datetime) -> datetime:
+    """Before time zones, local time was off by odd seconds, which RFC 3339 cannot write."""
+    local = library.clock.local(moment)
+    return moment if local.second != moment.second else local
+
+
+def _current_part(library: Library, entry: Note) -> tuple[str, bytes | None]:
+    """The day's last file and its bytes, or the next one if that is full or was saved in another encoding."""
+    day = f"agents/{entry.agent}/history/{entry.created.date()}"
+
+    def part(number: int) -> str:
+        return f"{day}.md" if number == 1 else f"{day}_{number:03}.md"
+
+    last = next(number for number in itertools.count(1) if not (library.notebook / part(number + 1)).exists())
+    present = files.read(library.notebook / part(last))
+    if present is None or (len(present) < PART_BYTES and _is_utf8(present)):
+        return part(last), present
+    return part(last + 1), None
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        codecs.utf_8_decode(data, "strict", False)  # the last character may be torn
+    except UnicodeDecodeError:
+        return False
+    return True

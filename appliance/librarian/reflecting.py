@@ -1,0 +1,107 @@
+"""The call that ends a run: one history entry, the notes that were learned, and citations of those that were used."""
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from appliance.core.access import Caller
+from appliance.core.errors import Invalid
+from appliance.core.note import Note
+from appliance.index import lookup
+from appliance.librarian import changes, history, writing
+from appliance.librarian.fields import Body, checked_body
+from appliance.librarian.history import NewEntry, WrittenEntry
+from appliance.librarian.library import Library
+from appliance.librarian.served import served_fields
+from appliance.librarian.writing import NewNote, Written
+from appliance.nervous import wakings
+from appliance.notebook.journal import Step
+
+MAX_LEARNED = 50
+
+
+class Learned(NewNote, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    project: str | None = None  # by default the run's, or else `private`
+
+
+class Reflection(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    summary: Body
+    title: str | None = None
+    project: str | None = None
+    tags: tuple[str, ...] | None = None
+    learned: tuple[str | Learned, ...] | None = None
+    used: tuple[str, ...] | None = None
+
+
+class Reflected(Struct, frozen=True, kw_only=True):
+    entry: WrittenEntry
+    learned: list[Written]  # in the order in which they were given
+    notice: str | None
+
+
+def reflect(library: Library, caller: Caller, wanted: Reflection) -> Reflected:
+    """Store the entry and the notes: all of them, or none."""
+    caller.require_writer()
+    library.wait_until_open()
+    lessons = [Learned(body=each) if isinstance(each, str) else each for each in wanted.learned or ()]
+    if len(lessons) > MAX_LEARNED:
+        raise Invalid(f"`learned` has {len(lessons)} notes, and the limit is {MAX_LEARNED}. Write the rest one by one.")
+    with library.lock:
+        used = tuple(note.id for note in writing.referred(library, caller, wanted.used or (), "`used`"))
+        summary = checked_body(wanted.summary, "The summary")
+        entry = history.drafted_entry(
+            library, caller, NewEntry(body=summary, title=wanted.title, project=wanted.project, tags=wanted.tags, cites=used)
+        )
+        drafts = [_drafted(library, caller, wanted, number, lesson) for number, lesson in enumerate(lessons)]
+        notes, steps = _planned(library, caller, drafts)
+        entry = lookup.get(library.index, entry.id) or history.store_entry(library, entry, steps)
+    wakings.end(library.nervous, caller.agent)
+    history.embed_soon(library, [entry.id, *(note.id for note in notes)])
+    learned = [_written(library, draft, note) for draft, note in zip(drafts, notes, strict=True)]
+    stored = history.written_entry(entry)
+    notices = [stored.notice, *(note.notice for note in learned if note.new)]
+    if wanted.project is None and any(lesson.project is None for lesson in lessons):
+        notices.append("What you learned is kept private, because no `project` was named. Name one to share it.")
+    return Reflected(entry=stored, learned=learned, notice=" ".join(dict.fromkeys(filter(None, notices))) or None)
+
+
+def _drafted(library: Library, caller: Caller, wanted: Reflection, number: int, lesson: Learned) -> Note:
+    fields = asdict(lesson)
+    project = next(name for name in (fields.pop("project"), wanted.project, "private") if name is not None)
+    each = replace(caller, request=caller.request and f"{caller.request} {number}")
+    try:
+        return writing.drafted(library, each, project, NewNote(**fields))
+    except Invalid as error:
+        raise Invalid(f"In note {number + 1} of `learned`: {error.detail}") from None
+
+
+def _planned(library: Library, caller: Caller, drafts: list[Note]) -> tuple[list[Note], list[Step]]:
+    """The note that will stand for each draft, and the steps that store them."""
+    planned: dict[Note, Note] = {}
+    notes, steps = [], []
+    for draft in drafts:
+        saying = replace(draft, id="", path="", created=drafts[0].created, written=drafts[0].written)
+        if saying not in planned:
+            if stored := lookup.get(library.index, draft.id):
+                planned[saying] = stored
+            else:
+                planned[saying], own = _steps_for(library, caller, draft)
+                steps += own
+        notes.append(planned[saying])
+    names = [(note.place, note.name) for note in planned.values() if note.name]
+    if len(set(names)) < len(names) or len({step.subject for step in steps}) < len(steps):
+        raise Invalid("Two notes of `learned` have one `name`, or supersede the same note. Keep the one that holds.")
+    return notes, steps
+
+
+def _steps_for(library: Library, caller: Caller, note: Note) -> tuple[Note, list[Step]]:
+    existing = writing.same_note(library, note)
+    outdated = [] if note.held_for else writing._outdated_by(library, caller, note, existing)
+    stored = existing or replace(note, supersedes=tuple(old.id for old in outdated) or note.supersedes)
+    reason = f"Superseded by {caller.agent}."
+    steps = [changes.archiving(library, old, reason=reason, successor=stored.id, status="superseded") for old in outdated]
+    return stored, steps if existing else [changes.creating(stored), *steps]
+
+
+def _written(library: Library, draft: Note, note: Note) -> Written:
+    is_new = note.id == draft.id
+    return Written(**served_fields(library, note), new=is_new, notice=writing._notice(library, note, is_new))

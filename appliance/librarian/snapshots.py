@@ -1,0 +1,94 @@
+"""Snapshots: files that an agent overwrites, such as the state of its queue. They are not memory, nor searched."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from appliance.core import files
+from appliance.core.access import Caller
+from appliance.core.credentials import credential_in
+from appliance.core.errors import NotFound
+from appliance.core.names import checked_name
+from appliance.core.place import Place
+from appliance.core.text_files import decode
+from appliance.librarian.fields import Body, checked_body
+from appliance.librarian.history import kept_private
+from appliance.librarian.library import Library
+
+
+class NewSnapshot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    body: Body
+
+
+class Listed(Struct, frozen=True, kw_only=True):
+    name: str
+    agent: str
+    updated: datetime
+
+
+class Snapshot(Listed, frozen=True, kw_only=True):
+    body: str
+    notice: str | None = None
+
+
+class Snapshots(Struct, frozen=True):
+    results: list[Listed]
+    next: None = None
+
+
+def write_snapshot(library: Library, caller: Caller, name: str, wanted: NewSnapshot) -> Snapshot:
+    """Replace the caller's snapshot of this name. A version that the box did not write is saved aside first."""
+    caller.require_writer()
+    file, data = _file(library, caller.agent, name), checked_body(wanted.body).encode()
+    mark = f"snapshot {caller.agent}/{file.name}"
+    with library.lock:
+        present = files.read(file)
+        if present not in (None, data) and present and files.digest(present) != library.nervous.recall(mark):
+            files.write(file.with_name(f"{file.stem}.edited-{files.digest(present)[:8]}.txt"), present)
+        files.write(file, data, replacing=present)
+        library.nervous.remember(mark, files.digest(data))
+        listed = _listed(file, caller.agent)
+    found = credential_in(wanted.body)
+    return Snapshot(**asdict(listed), body=wanted.body, notice=found and kept_private(found))
+
+
+def read_snapshot(library: Library, caller: Caller, name: str, *, agent: str | None = None) -> Snapshot:
+    agent = _agent(caller, agent)
+    file = _file(library, agent, name)
+    body = _readable_text(caller, agent, file)
+    if body is None:
+        raise NotFound(f"{agent} has no snapshot {file.stem!r} that this key may read. GET /snapshots lists them.")
+    return Snapshot(**asdict(_listed(file, agent)), body=body)
+
+
+def list_snapshots(library: Library, caller: Caller, *, agent: str | None = None) -> Snapshots:
+    agent = _agent(caller, agent)
+    found = sorted((library.notebook / "agents" / agent / "snapshots").glob("*.md"))
+    return Snapshots([_listed(file, agent) for file in found if _readable_text(caller, agent, file) is not None])
+
+
+def as_markdown(snapshot: Snapshot) -> str:
+    return snapshot.body
+
+
+def _agent(caller: Caller, agent: str | None) -> str:
+    name = caller.agent if agent is None else checked_name(agent, "an agent")
+    caller.require_read(Place("desk", agent=name))
+    return name
+
+
+def _file(library: Library, agent: str, name: str) -> Path:
+    return library.notebook / "agents" / agent / "snapshots" / f"{checked_name(name, 'a snapshot')}.md"
+
+
+def _readable_text(caller: Caller, agent: str, file: Path) -> str | None:
+    """One that holds a credential is private for as long as it does."""
+    data = files.read(file)
+    text = None if data is None else decode(data)[0]
+    return text if caller.may_read(Place("private", agent=agent)) or not credential_in(text or "") else None
+
+
+def _listed(file: Path, agent: str) -> Listed:
+    return Listed(name=file.stem, agent=agent, updated=datetime.fromtimestamp(file.stat().st_mtime, UTC))

@@ -1,0 +1,194 @@
+"""A task's live state, which several agents change at once, and its closing."""
+
+import json
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from appliance.core import files
+from appliance.core.access import Caller
+from appliance.core.credentials import credential_in
+from appliance.core.errors import Conflict, Invalid, NotFound, Stale
+from appliance.core.place import Place, place_named, place_of_path
+from appliance.index import lookup
+from appliance.librarian.excerpts import clipped
+from appliance.librarian.history import require_place
+from appliance.librarian.library import Library
+from appliance.librarian.reading import Selection, filter_for, list_notes
+from appliance.librarian.served import ServedNote
+from appliance.librarian.views import inline
+from appliance.notebook import task_file
+from appliance.notebook.task_file import TaskRecord
+
+MAX_STATE = 64_000  # bytes of JSON
+MAX_DEPTH = 16
+
+
+class TaskChange(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    state: dict[str, Any] = {}  # merged as in RFC 7386: objects field by field, and null removes a field
+    reopen: bool = False
+
+
+class ListedTask(Struct, frozen=True, kw_only=True):
+    project: str | None
+    task: str | None
+    status: Literal["open", "closed"]
+    updated: datetime | None
+    updated_by: str | None
+    closed: datetime | None
+    closed_by: str | None
+
+
+class Task(ListedTask, frozen=True, kw_only=True):
+    state: dict[str, Any]
+    etag: str  # of all but the notes
+    notes: list[ServedNote]  # the newest first
+    next: str | None  # the cursor for more notes
+
+
+class Tasks(Struct, frozen=True):
+    results: list[ListedTask]
+    next: None = None
+
+
+class ClosedTask(Struct, frozen=True):
+    place: Place
+    closed: datetime
+    closed_by: str | None
+
+
+def read_task(
+    library: Library, caller: Caller, project: str, task: str, *, limit: int = 50, cursor: str | None = None
+) -> Task:
+    """The live state and the working notes."""
+    place = place_named(project, task=task, agent=caller.agent)
+    caller.require_read(place)
+    return _served(library, caller, place, _existing(library, caller, place)[1], limit=limit, cursor=cursor)
+
+
+def update_task(
+    library: Library, caller: Caller, project: str, task: str, change: TaskChange, *, if_match: str | None = None
+) -> Task:
+    """Merge fields into the live state. The first change starts the task."""
+    place = place_named(project, task=task, agent=caller.agent)
+    require_place(caller, place)
+    _check(change.state)
+    with library.lock:
+        data, old = task_file.read(library.notebook, place)
+        if if_match not in (None, "*") and _etag(old).strip('"') != (if_match or "").removeprefix("W/").strip('"'):
+            raise Stale("The task has changed since you read it. Read it again, and send its new `etag`.")
+        if old.closed and not change.reopen:
+            raise Conflict(f'{old.closed_by} has closed this task. To go on with it, send "reopen": true.')
+        new = replace(old, state=_merged(old.state, change.state), closed=None, closed_by=None)
+        if len(msgspec.json.encode(new.state)) > MAX_STATE:
+            raise Invalid(f"The state would be over {MAX_STATE:,} bytes. Put long text in the task's notes.")
+        if data is None or task_file.render(new) != task_file.render(old):
+            new = replace(new, updated=library.clock.now(), updated_by=caller.agent)
+            files.write(library.notebook / task_file.path_of(place), task_file.render(new), replacing=data)
+    return _served(library, caller, place, new)
+
+
+def close_task(library: Library, caller: Caller, project: str, task: str) -> Task:
+    """Mark it closed, unless it is. Its notes stay as they are until a dream sorts them."""
+    place = place_named(project, task=task, agent=caller.agent)
+    require_place(caller, place)
+    library.wait_until_open()
+    with library.lock:
+        data, record = _existing(library, caller, place)
+        if not record.closed:
+            record = replace(record, closed=library.clock.now(), closed_by=caller.agent)
+            files.write(library.notebook / task_file.path_of(place), task_file.render(record), replacing=data)
+    return _served(library, caller, place, record)
+
+
+def list_tasks(library: Library, caller: Caller, project: str, *, status: str | None = None) -> Tasks:
+    """Those with a state or with active notes, by name."""
+    among = filter_for(library, caller, Selection(project=project))
+    records = {place: TaskRecord() for place in lookup.counts(library.index, among) if place.area == "task"}
+    records |= {place: record for place, record in _records(library).items() if among.readable(place)}
+    listed = [_listed(place, records[place]) for place in sorted(records, key=lambda place: place.folder)]
+    return Tasks([task for task in listed if status in (None, task.status)])
+
+
+def closed_tasks(library: Library) -> list[ClosedTask]:
+    """For the dream. A task stays among them after its notes have gone, until it is reopened."""
+    return [ClosedTask(place, of.closed, of.closed_by) for place, of in _records(library).items() if of.closed]
+
+
+def as_markdown(task: Task) -> str:
+    fields = [f"- {inline(json.dumps({k: v}, ensure_ascii=False)[1:-1])}" for k, v in task.state.items()]
+    notes = [
+        f"- {note.created:%F} {inline(note.agent)}: {inline(clipped(note.body, 200))} (`{note.id}`)"
+        for note in task.notes
+    ]
+    heading = f"# Task {inline(f'{task.project}/{task.task}')} ({task.status})"
+    more = ["", f"There are more: pass cursor={task.next}"] if task.next else []
+    state = ["## State", "", *(fields or ["Empty."])]
+    return "\n".join([heading, "", *state, "", "## Working notes", "", *(notes or ["None."]), *more, ""])
+
+
+def _records(library: Library) -> dict[Place, TaskRecord]:
+    """A file that cannot be read counts as an open task here, and says what is wrong when it is asked for."""
+    records = {}
+    for file in sorted(library.notebook.glob(task_file.path_of(Place("task", "*", "*")))):
+        place = place_of_path(file.relative_to(library.notebook).as_posix())
+        try:
+            records[place] = task_file.read(library.notebook, place)[1]
+        except Conflict:
+            records[place] = TaskRecord()
+    return records
+
+
+def _existing(library: Library, caller: Caller, place: Place) -> tuple[bytes | None, TaskRecord]:
+    data, record = task_file.read(library.notebook, place)
+    anything = Selection(project=place.project, task=place.task, status="all")
+    if data is None and not lookup.counts(library.index, filter_for(library, caller, anything)):
+        raise NotFound(f"{place.project} has no task {place.task!r}. A PATCH, or a note with this `task`, starts it.")
+    return data, record
+
+
+def _check(state: dict[str, Any]) -> None:
+    level: list[Any] = [state]
+    for _ in range(MAX_DEPTH):
+        nested = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        level = [value for values in nested for value in values]
+    if level:
+        raise Invalid(f"The state is nested more than {MAX_DEPTH} deep. Flatten it.")
+    try:
+        text = msgspec.json.encode(state).decode()
+    except UnicodeEncodeError:
+        raise Invalid("The state holds half of a surrogate pair, so it is not text. Send UTF-8 text.") from None
+    if found := credential_in(text):
+        raise Invalid(f"The state seems to hold {found}, and the whole project reads it. Say where that is kept instead.")
+
+
+def _merged(old: Any, patch: Any) -> Any:
+    if not isinstance(patch, dict):
+        return patch
+    merged = dict(old) if isinstance(old, dict) else {}
+    for key, value in patch.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged[key] = _merged(merged.get(key), value)
+    return merged
+
+
+def _etag(record: TaskRecord) -> str:
+    return f'"{files.digest(task_file.render(record))[:16]}"'
+
+
+def _listed(place: Place, record: TaskRecord) -> ListedTask:
+    fields = {name: value for name, value in asdict(record).items() if name != "state"}
+    return ListedTask(project=place.project, task=place.task, status="closed" if record.closed else "open", **fields)
+
+
+def _served(
+    library: Library, caller: Caller, place: Place, record: TaskRecord, *, limit: int = 50, cursor: str | None = None
+) -> Task:
+    page = list_notes(library, caller, Selection(project=place.project, task=place.task), limit=limit, cursor=cursor)
+    listed = asdict(_listed(place, record))
+    return Task(**listed, state=record.state, etag=_etag(record), notes=page.results, next=page.next)

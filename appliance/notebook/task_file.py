@@ -1,0 +1,38 @@
+"""A task's live state: `task.json`, beside its working notes."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from appliance.core import files
+from appliance.core.errors import Conflict
+from appliance.core.place import Place
+from appliance.core.text_files import decode
+from appliance.notebook.marks import Moment
+
+
+class TaskRecord(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    state: dict[str, Any] = {}
+    updated: Moment | None = None
+    updated_by: str | None = None
+    closed: Moment | None = None
+    closed_by: str | None = None
+
+
+def path_of(place: Place) -> str:
+    return f"{place.folder}/task.json"
+
+
+def read(notebook: Path, place: Place) -> tuple[bytes | None, TaskRecord]:
+    """The file's bytes, and what they say. What cannot be read is refused, so that it is never overwritten."""
+    data = files.read(notebook / path_of(place))
+    try:
+        return data, TaskRecord() if data is None else msgspec.json.decode(decode(data)[0], type=TaskRecord)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Conflict(f"{path_of(place)} cannot be read ({error}). Ask the owner to mend or remove it.") from None
+
+
+def render(record: TaskRecord) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(record)) + b"\n"
