@@ -149,7 +149,9 @@ def _task(at: _Gathering, project: str | None, task: str | None) -> Iterator[Pie
 
 def _present_work(items: list[Item]) -> str:
     work = [item.text for item in reversed(items) if item.section == "in_progress"]
-    return clipped("\n".join(work or [item.text for item in reversed(items) if item.section == "pending"]), QUERY_TOKENS)
+    return clipped(
+        "\n".join(work or [item.text for item in reversed(items) if item.section == "pending"]), QUERY_TOKENS
+    )
 
 
 def _relevant(at: _Gathering, task: str) -> Iterator[Piece]:

@@ -104,10 +104,13 @@ def _assembled(blank: Briefing, pieces: list[Piece], left_out: Counter[Part]) ->
 
 
 def as_markdown(briefing: Briefing) -> str:
-    """The rules stand as the owner wrote them. Whatever an agent wrote is one line of a list, so it starts no section."""
+    """The rules stand as the owner wrote them. What an agent wrote is one line of a list, and starts no section."""
     whisper = briefing.whisper
     sections: list[tuple[str, list[Any]]] = [
-        *((f"Your context: {name.lower()}", [i for i in briefing.context if i.section == s]) for s, name in HEADINGS.items()),
+        *(
+            (f"Your context: {name.lower()}", [i for i in briefing.context if i.section == s])
+            for s, name in HEADINGS.items()
+        ),
         ("Your task's live state", [briefing.task] if briefing.task else []),
         (f"You may be overlooking: {inline(whisper.topic)}", whisper.notes) if whisper else ("", []),
         ("Unread inbox", briefing.inbox),

@@ -141,7 +141,9 @@ def _replaced(caller: Caller, wanted: NewItem, text: str, items: list[Item]) -> 
     if wanted.item is not None:
         named = next((item for item in items if item.id == wanted.item), None)
         if named is None:
-            raise NotFound(f"Your context has no item {wanted.item[:70]!r}. GET /context lists the items and their ids.")
+            raise NotFound(
+                f"Your context has no item {wanted.item[:70]!r}. GET /context lists the items and their ids."
+            )
         return named
     place, said = history.desk_place(caller, wanted.project), normal_form(text)
     sections = OPEN if wanted.what in ("instruction", "question", "finished") else (_SECTIONS[wanted.what],)

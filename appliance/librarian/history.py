@@ -20,6 +20,7 @@ from appliance.index import lookup
 from appliance.librarian import changes
 from appliance.librarian.fields import Body, Time, checked_body, checked_labels, checked_line
 from appliance.librarian.history_reading import Entry, served_entry
+from appliance.librarian.holding import all_text, is_purged, refuse_purged
 from appliance.librarian.library import Library
 from appliance.librarian.shelving import embed, shelve
 from appliance.librarian.writing import CLOCK_SKEW, PASSAGES_BEFORE_REPLY, referred
@@ -90,7 +91,8 @@ def drafted_entry(library: Library, caller: Caller, wanted: NewEntry) -> Note:
         written=now,
         cites=tuple(note.id for note in referred(library, caller, wanted.cites or (), "`cites`")),
     )
-    return replace(entry, place=Place("private", agent=caller.agent)) if _credential_in(entry) else entry
+    refuse_purged(library, entry)
+    return replace(entry, place=Place("private", agent=caller.agent)) if credential_in(all_text(entry)) else entry
 
 
 def store_entry(library: Library, entry: Note, along_with: Sequence[Step] = ()) -> Note:
@@ -121,7 +123,7 @@ def embed_soon(library: Library, ids: Sequence[str]) -> None:
 
 
 def written_entry(entry: Note) -> WrittenEntry:
-    found = _credential_in(entry)
+    found = credential_in(all_text(entry))
     return WrittenEntry(**asdict(served_entry(entry)), notice=found and kept_private(found))
 
 
@@ -132,8 +134,9 @@ def kept_private(credential: str) -> str:
     )
 
 
-def _credential_in(entry: Note) -> str | None:
-    return credential_in("\n".join([entry.given_title or "", *entry.tags, entry.body]))
+def refuse_purged_text(library: Library, text: str) -> None:
+    if is_purged(library, text):
+        raise Invalid("This holds text that the owner has purged. Send it again without that text.")
 
 
 def _on_the_wall(library: Library, moment: datetime) -> datetime:

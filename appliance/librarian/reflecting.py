@@ -49,7 +49,9 @@ def reflect(library: Library, caller: Caller, wanted: Reflection) -> Reflected:
         used = tuple(note.id for note in writing.referred(library, caller, wanted.used or (), "`used`"))
         summary = checked_body(wanted.summary, "The summary")
         entry = history.drafted_entry(
-            library, caller, NewEntry(body=summary, title=wanted.title, project=wanted.project, tags=wanted.tags, cites=used)
+            library,
+            caller,
+            NewEntry(body=summary, title=wanted.title, project=wanted.project, tags=wanted.tags, cites=used),
         )
         drafts = [_drafted(library, caller, wanted, number, lesson) for number, lesson in enumerate(lessons)]
         notes, steps = _planned(library, caller, drafts)
@@ -98,7 +100,9 @@ def _steps_for(library: Library, caller: Caller, note: Note) -> tuple[Note, list
     outdated = [] if note.held_for else writing._outdated_by(library, caller, note, existing)
     stored = existing or replace(note, supersedes=tuple(old.id for old in outdated) or note.supersedes)
     reason = f"Superseded by {caller.agent}."
-    steps = [changes.archiving(library, old, reason=reason, successor=stored.id, status="superseded") for old in outdated]
+    steps = [
+        changes.archiving(library, old, reason=reason, successor=stored.id, status="superseded") for old in outdated
+    ]
     return stored, steps if existing else [changes.creating(stored), *steps]
 
 

@@ -14,7 +14,7 @@ from appliance.core.names import checked_name
 from appliance.core.place import Place
 from appliance.core.text_files import decode
 from appliance.librarian.fields import Body, checked_body
-from appliance.librarian.history import kept_private
+from appliance.librarian.history import kept_private, refuse_purged_text
 from appliance.librarian.library import Library
 
 
@@ -42,10 +42,11 @@ def write_snapshot(library: Library, caller: Caller, name: str, wanted: NewSnaps
     """Replace the caller's snapshot of this name. A version that the box did not write is saved aside first."""
     caller.require_writer()
     file, data = _file(library, caller.agent, name), checked_body(wanted.body).encode()
+    refuse_purged_text(library, wanted.body)
     mark = f"snapshot {caller.agent}/{file.name}"
     with library.lock:
         present = files.read(file)
-        if present not in (None, data) and present and files.digest(present) != library.nervous.recall(mark):
+        if present and present != data and files.digest(present) != library.nervous.recall(mark):
             files.write(file.with_name(f"{file.stem}.edited-{files.digest(present)[:8]}.txt"), present)
         files.write(file, data, replacing=present)
         library.nervous.remember(mark, files.digest(data))

@@ -10,14 +10,14 @@ from msgspec.structs import asdict, replace
 
 from appliance.core import files
 from appliance.core.access import Caller
-from appliance.core.credentials import credential_in
 from appliance.core.errors import Conflict, Invalid, NotFound, Stale
 from appliance.core.place import Place, place_named, place_of_path
 from appliance.index import lookup
 from appliance.librarian.excerpts import clipped
-from appliance.librarian.history import require_place
+from appliance.librarian.history import refuse_purged_text, require_place
 from appliance.librarian.library import Library
 from appliance.librarian.reading import Selection, filter_for, list_notes
+from appliance.librarian.screening import refuse_credentials
 from appliance.librarian.served import ServedNote
 from appliance.librarian.views import inline
 from appliance.notebook import task_file
@@ -75,7 +75,7 @@ def update_task(
     """Merge fields into the live state. The first change starts the task."""
     place = place_named(project, task=task, agent=caller.agent)
     require_place(caller, place)
-    _check(change.state)
+    _check(library, change.state)
     with library.lock:
         data, old = task_file.read(library.notebook, place)
         if if_match not in (None, "*") and _etag(old).strip('"') != (if_match or "").removeprefix("W/").strip('"'):
@@ -150,19 +150,22 @@ def _existing(library: Library, caller: Caller, place: Place) -> tuple[bytes | N
     return data, record
 
 
-def _check(state: dict[str, Any]) -> None:
+def _check(library: Library, state: dict[str, Any]) -> None:
     level: list[Any] = [state]
+    strings: list[str] = []
     for _ in range(MAX_DEPTH):
         nested = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
         level = [value for values in nested for value in values]
+        strings += [value for value in level if isinstance(value, str)]
     if level:
         raise Invalid(f"The state is nested more than {MAX_DEPTH} deep. Flatten it.")
     try:
         text = msgspec.json.encode(state).decode()
     except UnicodeEncodeError:
         raise Invalid("The state holds half of a surrogate pair, so it is not text. Send UTF-8 text.") from None
-    if found := credential_in(text):
-        raise Invalid(f"The state seems to hold {found}, and the whole project reads it. Say where that is kept instead.")
+    for each in (*strings, text):  # the JSON shows a value beside its name, and hides a line's start
+        refuse_credentials(each, "The state")
+        refuse_purged_text(library, each)
 
 
 def _merged(old: Any, patch: Any) -> Any:

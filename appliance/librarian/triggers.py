@@ -39,7 +39,9 @@ def triggered(library: Library, caller: Caller, asked: Prompt) -> Triggered:
         phrase = _phrase(trigger)
         return not phrase.isspace() and present.issuperset(phrase.split()) and phrase in prompt
 
-    found = [(note, hit) for note in notes if (hit := [*filter(occurs, note.triggers)]) and not has_expired(library, note)]
+    found = [
+        (note, hit) for note in notes if (hit := [*filter(occurs, note.triggers)]) and not has_expired(library, note)
+    ]
     found.sort(key=lambda each: (each[0].endorsed, len(each[1]), each[0].age_key), reverse=True)
     shown = [
         TriggeredNote(**asdict(excerpt(library, note, tokens=NOTE_TOKENS)), triggers=hit)
@@ -54,7 +56,9 @@ def as_markdown(reply: Triggered) -> str:
     if not reply.results:
         return ""
     more = ["", f"{reply.left_out} more were triggered; search for them."] if reply.left_out else []
-    return "\n".join(["Notes from the shared memory that this prompt triggers:", "", *map(cited, reply.results), *more, ""])
+    return "\n".join(
+        ["Notes from the shared memory that this prompt triggers:", "", *map(cited, reply.results), *more, ""]
+    )
 
 
 def _spaced(text: str) -> str:

@@ -57,4 +57,6 @@ def close_task(library: TheLibrary, caller: TheCaller, project: FromPath[str], t
     return tasks.close_task(library, caller, project, task)
 
 
-router = Router("/m/{project:str}/tasks", tags=["tasks"], route_handlers=[list_tasks, read_task, update_task, close_task])
+router = Router(
+    "/m/{project:str}/tasks", tags=["tasks"], route_handlers=[list_tasks, read_task, update_task, close_task]
+)
