@@ -120,9 +120,10 @@ def _remarks(source: Source) -> Iterator[str]:
 
 
 def _to_be_read_with(library: Library, note: Note) -> list[Note]:
-    disputes = [review.notes[-5:] for review in open_about(library, note) if review.kind == "conflict"]
-    ids = [*(other for dispute in disputes for other in dispute), lookup.last_successor(library.index, note)]
-    return [other for note_id in ids if note_id and (other := lookup.get(library.index, note_id))]
+    """The note that now stands for it, and the latest of those that dispute that."""
+    current = lookup.get(library.index, lookup.last_successor(library.index, note) or note.id) or note
+    ids = [each for review in open_about(library, current) if review.kind == "conflict" for each in review.notes[-5:]]
+    return [current, *filter(None, (lookup.get(library.index, note_id) for note_id in ids))]
 
 
 def _repeats(hits: Iterable[Hit]) -> list[list[Hit]]:

@@ -79,7 +79,7 @@ def test_an_entry_that_was_copied_by_hand_is_read_twice(box):
 def test_a_busy_day_or_another_encoding_starts_a_new_file(box):
     box.clock.set(NOON)
     scout = box.agent("scout")
-    paths = [log(scout, f"{number} " + "x" * (PART_BYTES // 2))["path"] for number in range(3)]
+    paths = [log(scout, f"{number} " + " " * (PART_BYTES // 2))["path"] for number in range(3)]
     assert paths[0] == paths[1] < paths[2]
     file = box.notebook / paths[2]
     file.write_bytes(file.read_text().encode("utf-16"))
