@@ -13,8 +13,9 @@ from appliance.app.box import Box
 from appliance.app.fetching import fetch_missing
 from appliance.core.access import OWNER
 from appliance.core.errors import CommonplaceError
-from appliance.librarian import shelving
+from appliance.librarian import board, jobs, leases, shelving
 from appliance.librarian.library import Library
+from appliance.nervous.uptime import BEAT_EVERY
 
 if TYPE_CHECKING:
     from appliance.app.watching import Watcher
@@ -30,7 +31,11 @@ def running_chores(box: Box) -> Iterator[None]:
     library = box.library
     with contextlib.ExitStack() as stack:
         watcher = _watcher(library, stack)
-        chores: list[Callable[[], None]] = [lambda: _follow_notebook(box, watcher), lambda: _keep_house(library)]
+        chores: list[Callable[[], None]] = [
+            lambda: _follow_notebook(box, watcher),
+            lambda: _keep_house(library),
+            lambda: _keep_watch(library),
+        ]
         if library.settings.models.fetch:
             chores.append(lambda: _fetch_models(library))
         if library.settings.dream.nightly:
@@ -101,8 +106,24 @@ def _keep_house(library: Library) -> None:
             saved = time.monotonic()
             with attempting(library, "Saving use counts"):
                 library.uses.save()
+            with attempting(library, "Saving presence"):
+                library.presence.save()
+            with attempting(library, "Rolling old events"):
+                board.roll_old_events(library)
         library.chores.wait(LOOK_EVERY)
         library.chores.clear()
+
+
+def _keep_watch(library: Library) -> None:
+    """It has a thread of its own, so that no long chore delays the news of a missed job or a lapsed lease."""
+    library.uptime.start_over()
+    library.uptime.beat()
+    while not library.closing.wait(BEAT_EVERY):
+        library.uptime.beat()
+        with attempting(library, "Watching jobs"):
+            jobs.notice_misses(library)
+        with attempting(library, "Watching leases"):
+            leases.notice_lapses(library)
 
 
 def _fetch_models(library: Library) -> None:

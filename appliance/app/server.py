@@ -18,6 +18,7 @@ from appliance.core.errors import Invalid
 
 WORKER_THREADS = 16
 GRACE_SECONDS = 10
+STALLED_SECONDS = 1
 
 
 class Server(uvicorn.Server):
@@ -63,6 +64,14 @@ class Server(uvicorn.Server):
     async def main_loop(self) -> None:
         await self._stopping.wait()
         self._box.library.closing.set()
+        self._box.library.bell.ring()
+        self._loop.call_later(STALLED_SECONDS, self._drop_stalled)
+
+    def _drop_stalled(self) -> None:
+        """A reader that has stopped reading would otherwise hold up the shutdown for the whole grace."""
+        for connection in list(self.server_state.connections):
+            if connection.transport.get_write_buffer_size():
+                connection.transport.abort()
 
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:

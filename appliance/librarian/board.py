@@ -87,11 +87,11 @@ def read_events(
 ) -> EventPage:
     """The first events after a cursor, or with `newest` the last ones; oldest first either way."""
     wanted, head = event_filter(caller, topic=topic, project=project), library.events.head
-    after = min(after or 0, head)
+    after = library.events.known_cursor(max(after or 0, 0))
     if not newest:
         return page_of(library.events.following(after), wanted, after=after, limit=limit)
     backwards = _while_after(library.events.preceding(head + 1), after)
-    return EventPage(page_of(backwards, wanted, after=after, limit=limit).results[::-1], head)
+    return EventPage(page_of(backwards, wanted, after=after, limit=limit).results[::-1], max(head, after))
 
 
 def event_filter(caller: Caller, *, topic: str | None = None, project: str | None = None) -> Wanted:

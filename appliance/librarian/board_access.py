@@ -8,6 +8,7 @@ from appliance.core.names import checked_name
 from appliance.core.place import GLOBAL, Place, place_named
 from appliance.librarian.keys import caller_of
 from appliance.librarian.library import Library
+from appliance.librarian.screening import refuse_credentials
 from appliance.nervous.registers import Named, Register
 
 Record = TypeVar("Record")
@@ -28,6 +29,16 @@ def place_to_write(caller: Caller, project: str | None) -> Place:
     if not caller.owner and not allowed & needed:
         raise Forbidden(f"This key's role does not let it write to {place.folder}. Ask the owner for another role.")
     return place
+
+
+def named_to_read(caller: Caller, project: str | None, name: str, what: str) -> Named:
+    return Named(place_to_read(caller, project), checked_name(name, what))
+
+
+def named_to_write(caller: Caller, project: str | None, name: str, what: str) -> Named:
+    place = place_to_write(caller, project)
+    refuse_credentials(name, f"The name of {what}")
+    return Named(place, checked_name(name, what))
 
 
 def stored(library: Library, register: Register[Record], named: Named) -> Record:

@@ -55,7 +55,8 @@ class Events:
             with nervous.transaction():
                 nervous.rows("DELETE FROM sqlite_sequence WHERE name = 'events'")
                 nervous.rows("INSERT INTO sqlite_sequence VALUES ('events', ?)", self.rolled_through + GAP_AFTER_LOSS)
-        self.forget_recent()
+        # An id and every event after it, in one value, so that a reader needs no lock.
+        self._recent: tuple[int, list[Posted]] = self._last_id(), []
 
     @property
     def head(self) -> int:
@@ -89,6 +90,10 @@ class Events:
             record = msgspec.json.encode(Posted(event, place)).decode()
             self._nervous.rows("INSERT INTO events VALUES (?, ?, ?, ?)", event.id, request, event.to, record)
         return event
+
+    def known_cursor(self, after: int) -> int:
+        """A cursor beyond the last event, as after a restored backup, would hide the next ones. It is taken as now."""
+        return after if after <= self.head else min(after, self._last_id())
 
     def recent(self, after: int) -> list[Posted] | None:
         """Every event after this one, if memory holds them all. It never waits."""
@@ -155,20 +160,18 @@ class Events:
                 self._nervous.rows("DELETE FROM events WHERE id <= ? AND unread_by IS NULL", roll.last)
             return roll
 
-    def forget_recent(self) -> None:
+    def refresh_recent(self) -> None:
+        """For whoever has changed the stored events."""
         with self._nervous.transaction():
-            # An id and every event after it, in one value, so that a reader needs no lock.
-            self._recent: tuple[int, list[Posted]] = self._last_id(), []
+            self._recent = self.head, []
 
     def _publish(self) -> None:
         with self._nervous.transaction():
             head = self.head
             while batch := self._select("id > ? ORDER BY id", self.head):
                 since, recent = self._recent[0], self._recent[1] + batch
-                self._recent = (
-                    recent[-IN_MEMORY - 1].event.id if len(recent) > IN_MEMORY else since,
-                    recent[-IN_MEMORY:],
-                )
+                dropped = recent[:-IN_MEMORY]
+                self._recent = dropped[-1].event.id if dropped else since, recent[-IN_MEMORY:]
         if self.head != head:
             self._bell.ring()
 
