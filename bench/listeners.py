@@ -41,16 +41,19 @@ def measure(url: str, keys: list[str], queries: list[str]) -> tuple[list[float],
             client.search(query)
             searches.append((time.perf_counter() - started) * 1000)
 
-            body, heard = f"round {number}: done", dict.fromkeys((one.data for one in selector.get_map().values()), b"")
+            body = f"round {number}: done"
             started = time.perf_counter()
             client.call("POST", "/events", {"topic": "bench", "body": body})
-            while heard:
-                for ready, _ in selector.select():
-                    data = heard.pop(ready.data, None), _received(ready.data)
-                    if data[0] is not None and body.encode() not in data[0] + data[1]:
-                        heard[ready.data] = data[0] + data[1]
+            _await_everywhere(selector, body.encode())
             deliveries.append((time.perf_counter() - started) * 1000)
     return searches, deliveries
+
+
+def _await_everywhere(selector: selectors.BaseSelector, text: bytes) -> None:
+    heard = {one.data: b"" for one in selector.get_map().values()}
+    while not all(text in so_far for so_far in heard.values()):
+        for ready, _ in selector.select():
+            heard[ready.data] += _received(ready.data)
 
 
 def _received(stream: socket.socket) -> bytes:

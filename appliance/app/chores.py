@@ -31,6 +31,8 @@ def running_chores(box: Box) -> Iterator[None]:
     library = box.library
     with contextlib.ExitStack() as stack:
         watcher = _watcher(library, stack)
+        library.uptime.start_over()
+        library.uptime.beat()
         chores: list[Callable[[], None]] = [
             lambda: _follow_notebook(box, watcher),
             lambda: _keep_house(library),
@@ -116,8 +118,6 @@ def _keep_house(library: Library) -> None:
 
 def _keep_watch(library: Library) -> None:
     """It has a thread of its own, so that no long chore delays the news of a missed job or a lapsed lease."""
-    library.uptime.start_over()
-    library.uptime.beat()
     while not library.closing.wait(BEAT_EVERY):
         library.uptime.beat()
         with attempting(library, "Watching jobs"):

@@ -35,7 +35,7 @@ def checked_seconds(span: str | float, what: str) -> float:
     seconds = seconds_in(span.strip()) if isinstance(span, str) else span
     if seconds is None or not 0 <= seconds <= LONGEST.total_seconds():
         raise Invalid(f'{what} is not a span of 0 to {LONGEST.days} days. Give seconds, or text such as "10m" or "2h".')
-    return seconds
+    return float(seconds)
 
 
 def next_due(schedule: str, after: datetime, clock: Clock) -> datetime:

@@ -154,10 +154,13 @@ class Events:
             if not ids:
                 return None
             roll = new_roll(self._folder, ids[0], ids[-1])
-            roll.write(lines)
-            with self._nervous.transaction():
-                self.rolls.append(roll)
-                self._nervous.rows("DELETE FROM events WHERE id <= ? AND unread_by IS NULL", roll.last)
+            try:
+                roll.write(lines)
+            finally:  # a write that failed late has left its file, and no later one may overlap it
+                rolls = find_rolls(self._folder)
+                with self._nervous.transaction():
+                    self.rolls = rolls
+            self._nervous.rows("DELETE FROM events WHERE id <= ? AND unread_by IS NULL", roll.last)
             return roll
 
     def refresh_recent(self) -> None:

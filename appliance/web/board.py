@@ -1,20 +1,24 @@
 """Routes of the bulletin board: events, their stream, and the inbox."""
 
 import asyncio
-from typing import Annotated
+from collections.abc import Coroutine
+from typing import Annotated, Any, TypeVar
 
 from litestar import Router, get, post
+from litestar.connection import ASGIConnection
 from litestar.params import FromQuery, HeaderParameter, JSONBody, QueryParameter
 from msgspec import Meta, Struct
 
+from appliance.core.errors import Invalid, Unavailable
 from appliance.librarian import board, listening
 from appliance.librarian.board import Event, EventPage, InboxPage, NewEvent
 from appliance.web import nervous
-from appliance.web.door import Limit, TheCaller, TheLibrary
+from appliance.web.door import AnyRequest, Limit, TheCaller, TheLibrary
 from appliance.web.event_stream import EventStream
 
 LAST_ID = 2**63 - 1
 
+Page = TypeVar("Page")
 After = Annotated[int, QueryParameter(ge=0, le=LAST_ID, description="The `next` of the page before, or an event's id.")]
 Topic = Annotated[str | None, QueryParameter(description="One topic, or the start of several and *, as in `job.*`.")]
 Wait = Annotated[float, QueryParameter(ge=0, le=600, description="Seconds to wait while there is nothing to return.")]
@@ -28,6 +32,30 @@ class Acknowledged(Struct, frozen=True):
     acknowledged: list[int]
 
 
+def refuse_stray_project(connection: ASGIConnection[Any, Any, Any, Any], _: object) -> None:
+    """Were it ignored like other unknown parameters, a project's record would land where every key reads it."""
+    if connection.scope.get("method") in ("POST", "PUT", "PATCH") and "project" in connection.query_params:
+        raise Invalid("This route takes `project` in its JSON body, not in the query. Move it there.")
+
+
+async def while_connected(request: AnyRequest, waiting: Coroutine[Any, Any, Page]) -> Page:
+    """A long poll whose client has gone would go on counting against its key, and keep its agent present."""
+
+    async def hang_up() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    poll, gone = asyncio.create_task(waiting), asyncio.create_task(hang_up())
+    try:
+        await asyncio.wait([poll, gone], return_when=asyncio.FIRST_COMPLETED)
+        if not poll.done():
+            raise Unavailable("The connection closed during the wait. Ask again.")
+        return poll.result()
+    finally:
+        poll.cancel()
+        gone.cancel()
+
+
 @post("/events", sync_to_thread=True)
 def post_event(library: TheLibrary, caller: TheCaller, data: JSONBody[NewEvent]) -> Event:
     """Post an event: for every key, for a project, or with `to` for one agent's inbox."""
@@ -36,6 +64,7 @@ def post_event(library: TheLibrary, caller: TheCaller, data: JSONBody[NewEvent])
 
 @get("/events")
 async def read_events(
+    request: AnyRequest,
     library: TheLibrary,
     caller: TheCaller,
     after: After = 0,
@@ -53,9 +82,10 @@ async def read_events(
         if page.results or not wait:
             return page
         after = page.next
-    return await listening.wait_for_events(
+    waiting = listening.wait_for_events(
         library, caller, after=after, topic=topic, project=project, limit=limit, seconds=wait
     )
+    return await (while_connected(request, waiting) if wait else waiting)
 
 
 @get("/events/stream", media_type="text/event-stream")
@@ -76,10 +106,11 @@ async def stream_events(
 
 @get("/inbox")
 async def read_inbox(
-    library: TheLibrary, caller: TheCaller, after: After = 0, limit: Limit = 50, wait: Wait = 0
+    request: AnyRequest, library: TheLibrary, caller: TheCaller, after: After = 0, limit: Limit = 50, wait: Wait = 0
 ) -> InboxPage:
     """The events addressed to the key's agent that it has not acknowledged, oldest first."""
-    return await listening.wait_for_inbox(library, caller, after=after, limit=limit, seconds=wait)
+    waiting = listening.wait_for_inbox(library, caller, after=after, limit=limit, seconds=wait)
+    return await (while_connected(request, waiting) if wait else waiting)
 
 
 @post("/inbox/ack", sync_to_thread=True, status_code=200)
@@ -91,5 +122,6 @@ def acknowledge(library: TheLibrary, caller: TheCaller, data: JSONBody[Acknowled
 router = Router(
     "/",
     tags=["board"],
+    guards=[refuse_stray_project],
     route_handlers=[post_event, read_events, stream_events, read_inbox, acknowledge, nervous.router],
 )

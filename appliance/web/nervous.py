@@ -5,9 +5,7 @@ from typing import Annotated, Generic, TypeVar
 from litestar import Router, delete, get, patch, post, put
 from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 from msgspec import Struct
-from msgspec.structs import replace
 
-from appliance.core.errors import Invalid
 from appliance.librarian import claims, drafts, jobs, leases, presence, sources
 from appliance.web.door import Limit, TheCaller, TheLibrary
 
@@ -19,12 +17,6 @@ OnlyProject = Annotated[str | None, QueryParameter(description="Only this projec
 class Listing(Struct, Generic[Item], frozen=True):
     results: list[Item]
     next: None = None
-
-
-def _either(in_body: str | None, in_query: str | None) -> str | None:
-    if in_body and in_query and in_body != in_query:
-        raise Invalid("The body and the query name different projects. Name the project once.")
-    return in_query if in_body is None else in_body
 
 
 @post("/claims", sync_to_thread=True, status_code=200)
@@ -137,27 +129,18 @@ def list_agents(library: TheLibrary, caller: TheCaller) -> Listing[presence.Agen
 
 @post("/leases/{name:str}", sync_to_thread=True, status_code=200)
 def take_lease(
-    library: TheLibrary,
-    caller: TheCaller,
-    name: FromPath[str],
-    data: JSONBody[leases.LeaseRequest | None] = None,
-    project: Project = None,
+    library: TheLibrary, caller: TheCaller, name: FromPath[str], data: JSONBody[leases.LeaseRequest | None] = None
 ) -> leases.Lease:
     """Take or renew a lease. `held` says whether it is the caller's."""
-    wanted = data or leases.LeaseRequest()
-    return leases.take_lease(library, caller, name, replace(wanted, project=_either(wanted.project, project)))
+    return leases.take_lease(library, caller, name, data or leases.LeaseRequest())
 
 
 @post("/leases/{name:str}/release", sync_to_thread=True, status_code=200)
 def release_lease(
-    library: TheLibrary,
-    caller: TheCaller,
-    name: FromPath[str],
-    data: JSONBody[leases.LeaseRelease | None] = None,
-    project: Project = None,
+    library: TheLibrary, caller: TheCaller, name: FromPath[str], data: JSONBody[leases.LeaseRelease | None] = None
 ) -> leases.Lease:
     """Give a lease up. The owner may release anybody's."""
-    return leases.release_lease(library, caller, name, project=_either(data.project if data else None, project))
+    return leases.release_lease(library, caller, name, project=data.project if data else None)
 
 
 @get("/leases", sync_to_thread=True)

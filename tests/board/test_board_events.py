@@ -70,6 +70,8 @@ def test_what_cannot_be_posted_is_refused_with_the_cause(box):
     ]:
         refused = refusal(ana, "POST", "/events", {"topic": "news", **fields})
         assert (refused[0], cause in refused[1], TOKEN in refused[1]) == (status, True, False), refused
+    assert refusal(ana, "POST", "/events", {"topic": "news"}, project="ops")[0] == 400
+    assert refusal(ana, "PUT", "/drafts/plan", {"body": "for ops alone"}, project="ops")[0] == 400
     assert events(box.owner) == []
 
 
@@ -155,7 +157,8 @@ def test_a_crowded_board_rolls_and_a_failed_roll_loses_nothing(box, monkeypatch)
         patch.setattr(files, "write", write_then_fail)
         with pytest.raises(StorageFailed):
             board.roll_old_events(box.library)
-    posted += [post(box.owner) for _ in range(3)]
+    assert events(box.owner) == posted
+    posted += [post(box.owner) for _ in range(7)]
     board.roll_old_events(box.library)
     box.restart()
     assert box.library.nervous.row("SELECT count(*) FROM events") == (5,)

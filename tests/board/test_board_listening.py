@@ -2,6 +2,8 @@ import contextlib
 import itertools
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
+import pytest
 from board_tools import listed, passes, post, refusal, streaming
 
 from appliance.librarian import board
@@ -81,6 +83,12 @@ def test_a_key_has_a_bounded_number_of_streams(start_box):
     listening(box, 0)
     with streaming(ana) as reader:
         assert post(ana) == next(reader)
+
+
+def test_a_long_poll_that_its_client_gave_up_on_ends(box):
+    with pytest.raises(httpx.ReadTimeout):
+        box.owner.get("/inbox?wait=600", timeout=0.5)
+    listening(box, 0)
 
 
 def test_revoking_or_rotating_a_key_ends_its_waits(start_box):

@@ -49,20 +49,21 @@ def test_a_source_announces_each_change_unless_it_is_muted(box):
     assert refusal(box.owner, "GET", "/sources/feed/changes")[0] == 404
 
 
-def test_the_box_notices_a_miss_by_itself_and_says_so_once(box):
+def test_the_box_notices_a_miss_and_a_lapse_by_itself_and_says_so_once(box):
     box.owner.call("PUT", "/jobs/sync", {"schedule": "1h", "grace": "10m", "project": "ops"})
     passes(box, minutes=69)
     assert listed(box.owner, "/jobs")[0]["state"] == "new"
     box.owner.call("PUT", "/jobs/sync", {"schedule": "1h", "project": "ops"})
+    box.owner.call("POST", "/leases/coordinator", {"seconds": 60})
     passes(box, minutes=2)
-    eventually(lambda: topics(box.owner, project="ops"))
+    eventually(lambda: topics(box.owner, project="ops") and topics(box.owner, topic="lease.expired"))
     jobs.notice_misses(box.library)
     box.restart()
     assert listed(box.owner, "/jobs")[0]["state"] == "missed"
-    assert topics(box.owner) == ["job.missed"]
+    assert topics(box.owner, project="ops") == ["job.missed"]
     passes(box, hours=1)
     assert round(run(box, project="ops")["last_run"]["late"] / 60) == 11
-    assert topics(box.owner) == ["job.missed", "job.missed", "job.recovered"]
+    assert topics(box.owner, project="ops") == ["job.missed", "job.missed", "job.recovered"]
 
 
 def test_neither_downtime_nor_a_corrected_clock_is_a_jobs_fault(box):
