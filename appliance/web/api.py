@@ -10,9 +10,9 @@ from litestar.types import Scope
 from appliance.core.access import Caller
 from appliance.dream.dreamer import Dreamer
 from appliance.librarian.library import Library
-from appliance.web import agents, board, box, dreams, exchange, mcp, notes, openapi
+from appliance.web import agents, board, box, dreams, exchange, handouts, mcp, notes, openapi
 from appliance.web.door import CALLER, MAX_REQUEST_BYTES, problem_response
-from appliance.web.gate import Gate
+from appliance.web.gate import Gate, keep_out_of_caches
 
 
 def create_api(library: Library, dreamer: Dreamer) -> Litestar:
@@ -28,6 +28,7 @@ def create_api(library: Library, dreamer: Dreamer) -> Litestar:
             board.router,
             agents.router,
             mcp.router,
+            handouts.router,
             exchange.router,
             openapi.document,
         ],
@@ -37,6 +38,7 @@ def create_api(library: Library, dreamer: Dreamer) -> Litestar:
             "caller": Provide(the_caller, sync_to_thread=False),
         },
         middleware=[DefineMiddleware(Gate, library=library, in_flight=weakref.WeakValueDictionary())],
+        before_send=[keep_out_of_caches],
         exception_handlers={Exception: problem_response},
         request_max_body_size=MAX_REQUEST_BYTES,
         openapi_config=openapi.CONFIG,

@@ -1,24 +1,29 @@
-"""Middleware in front of every route: the key, and requests that are sent twice."""
+"""Middleware in front of every route: the key, markdown on request, and requests that are sent twice."""
 
 import asyncio
 import weakref
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 import msgspec
 from litestar import Request
+from litestar.datastructures import MutableScopeHeaders
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 from msgspec.structs import replace
 
 from appliance.core.access import OWNER
-from appliance.core.errors import Invalid
+from appliance.core.errors import Invalid, Unauthenticated
 from appliance.core.files import digest
 from appliance.librarian.keys import authenticate
 from appliance.librarian.library import Library
 from appliance.nervous import replies
+from appliance.web import markdown
 from appliance.web.door import CALLER, ON_THE_BOX, AnyRequest
+from appliance.web.forms import wants_markdown
 
 OPEN = "open"  # a route's option: it needs no key
 MAX_IDEMPOTENCY_KEY = 255
+_KEY_IN_URL = "key_in_url"  # of the scope's state
 
 
 class Gate:
@@ -33,10 +38,19 @@ class Gate:
         if scope["route_handler"].opt.get(OPEN):
             await self._app(scope, receive, send)
             return
+        in_url = _take_key_from_url(scope)
         request: AnyRequest = Request(scope, receive)
-        secret = _secret_of(request)
+        if in_url is not None and request.method != "GET":
+            raise Unauthenticated("A key in the URL only reads, by GET. Send it as `Authorization: Bearer KEY`.")
+        in_header = _secret_of(request)
+        secret = in_header or in_url
         on_the_box = scope["state"].get(ON_THE_BOX) and not secret
-        scope["state"][CALLER] = OWNER if on_the_box else authenticate(self._library, secret)
+        caller = OWNER if on_the_box else authenticate(self._library, secret)
+        # URLs end up in histories, logs and transcripts, so a key that came in one does no more than read.
+        scope["state"][CALLER] = replace(caller, owner=False, read_only=True) if in_url and not in_header else caller
+        asked_format: Any = request.query_params.get("format")
+        if request.method == "GET" and wants_markdown(request, asked_format):
+            send = markdown.rendering(send)
         token = request.headers.get("idempotency-key") if request.method == "POST" else None
         if token is None:
             await self._app(scope, receive, send)
@@ -68,6 +82,31 @@ class Gate:
                 await asyncio.to_thread(replies.store, nervous, seal, asked, reply, self._library.clock.now())
         for message in messages:
             await send(message)
+
+
+async def keep_out_of_caches(message: Message, scope: Scope) -> None:
+    """For every reply to a URL that holds a key, refusals and unknown routes among them."""
+    if message["type"] == "http.response.start" and (scope["state"].get(_KEY_IN_URL) or "key" in dict(_query(scope))):
+        headers = MutableScopeHeaders.from_message(message)
+        headers["Cache-Control"] = "no-store"
+        headers["Referrer-Policy"] = "no-referrer"
+
+
+def _query(scope: Scope) -> list[tuple[str, str]]:
+    """In Latin-1, so that it can be put together again byte for byte."""
+    return parse_qsl(scope["query_string"].decode("latin-1"), keep_blank_values=True, encoding="latin-1")
+
+
+def _take_key_from_url(scope: Scope) -> str | None:
+    """No route sees it, so none can echo it. Whoever sends one gets markdown, unless `format` says otherwise."""
+    query = _query(scope)
+    key = dict(query).get("key")
+    if key is not None:
+        rest = [pair for pair in query if pair[0] != "key"]
+        default = [] if "format" in dict(rest) else [("format", "markdown")]
+        scope["query_string"] = urlencode(rest + default, encoding="latin-1").encode()
+        scope["state"][_KEY_IN_URL] = True
+    return key
 
 
 def _secret_of(request: AnyRequest) -> str | None:

@@ -14,7 +14,10 @@ from appliance.web.gate import OPEN
 CONFIG = OpenAPIConfig(
     title="Commonplace",
     version=__version__,
-    description="One shared memory for a team of AI agents.",
+    description=(
+        "One shared memory for a team of AI agents. Every GET also takes `format=markdown`, "
+        "and `key=KEY` in place of the header, which reads only and without the owner's powers."
+    ),
     use_handler_docstrings=True,
     operation_id_creator=lambda handler, *_: handler.handler_name,
     components=Components(security_schemes={"key": SecurityScheme(type="http", scheme="bearer")}),

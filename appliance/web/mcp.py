@@ -1,3 +1,0 @@
-from litestar import Router
-
-router = Router("/", route_handlers=[])

@@ -1,0 +1,82 @@
+"""A tool, made from a function: its keyword arguments are the schema, and its docstring is the description."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from appliance.core.access import Caller
+from appliance.core.errors import Invalid
+from appliance.librarian.library import Library
+
+Result = str | dict[str, Any]  # markdown, or structured content
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool:
+    name: str
+    title: str
+    description: str
+    schema: dict[str, Any]
+    read_only: bool
+    idempotent: bool
+    destructive: bool
+    arguments: type[msgspec.Struct]
+    function: Callable[..., Result]
+
+    def call(self, library: Library, caller: Caller, given: dict[str, Any]) -> Result:
+        """Models send null for "none", "5" for 5 and one text for a list of one; each is taken as it was meant."""
+        lists = {name for name, field in self.schema["properties"].items() if field["type"] == "array"}
+        meant = {
+            name: [value] if name in lists and not isinstance(value, list) else value
+            for name, value in given.items()
+            if value is not None
+        }
+        try:
+            arguments = msgspec.convert(meant, self.arguments, strict=False)
+        except (msgspec.ValidationError, UnicodeEncodeError) as error:
+            takes = ", ".join(self.schema["properties"]) or "no arguments"
+            raise Invalid(f"{str(error)[:300]}. {self.name} takes: {takes}.") from None
+        result = self.function(library, caller, **msgspec.structs.asdict(arguments))
+        return result if isinstance(result, str) else dict(msgspec.to_builtins(result))
+
+
+def tool(
+    title: str, *, read_only: bool = False, idempotent: bool = False, destructive: bool = False
+) -> Callable[[Callable[..., Result]], Tool]:
+    def make(function: Callable[..., Result]) -> Tool:
+        fields: list[Any] = [
+            (name, each.annotation) if each.default is each.empty else (name, each.annotation, each.default)
+            for name, each in inspect.signature(function).parameters.items()
+            if each.kind is each.KEYWORD_ONLY
+        ]
+        arguments = msgspec.defstruct("Arguments", fields, kw_only=True, forbid_unknown_fields=True)
+        schema = msgspec.json.schema(arguments)["$defs"]["Arguments"]
+        del schema["title"]
+        return Tool(
+            name=function.__name__,
+            title=title,
+            description=" ".join((function.__doc__ or "").split()),
+            schema=schema | {"properties": {name: _flat(field) for name, field in schema["properties"].items()}},
+            read_only=read_only,
+            idempotent=idempotent or read_only,
+            destructive=destructive,
+            arguments=arguments,
+            function=function,
+        )
+
+    return make
+
+
+def _flat(field: dict[str, Any]) -> dict[str, Any]:
+    """One plain type, since some clients drop a tool whose schema has `anyOf` or an enum without a type."""
+    (choice,) = (each for each in field.get("anyOf", [{}]) if each != {"type": "null"})
+    merged = {"type": "string"} | choice | field
+    return {name: value for name, value in merged.items() if name != "anyOf" and value not in (None, [])}
+
+
+def brief(record: object, *names: str) -> dict[str, Any]:
+    """Those of these fields that say something."""
+    return {name: value for name in names if (value := getattr(record, name))}
