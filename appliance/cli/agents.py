@@ -1,3 +1,89 @@
+"""The client's `connect` and `job run`, for the box itself: there they need no address and no key."""
+
+import argparse
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+from appliance.cli.common import data_option, examples, json_option
+from appliance.cli.connection import connect
+from appliance.client import Client, ClientError, connecting, jobs
+from appliance.core.errors import CommonplaceError, Invalid
+from appliance.core.settings import load_settings
+
+
+@contextlib.contextmanager
+def _as_the_boxs_errors() -> Iterator[None]:
+    try:
+        yield
+    except (ClientError, OSError) as error:
+        raise Invalid(str(error)) from None
+
+
+@click.command(
+    "connect",
+    epilog=examples("commonplace connect claude-code", "commonplace connect codex --install --project ops"),
+)
+@click.argument("tool", type=click.Choice(connecting.TOOLS))
+@click.option("--install", is_flag=True, help="Change the tool's files on this machine, after copying them.")
+@click.option("--project", "-p", help="Keep the briefing and the triggered notes to this project.")
+@click.option("--url", envvar="COMMONPLACE_URL", help="The box's address; by default, this machine's.")
+@data_option
+@json_option
+def connect_tool(url: str | None, data: Path, as_json: bool, **options: Any) -> None:
+    """Print a tool's set-up, or install it. It gets COMMONPLACE_KEY, or else a key of its own."""
+    with _as_the_boxs_errors():
+        address = url or f"http://127.0.0.1:{load_settings(data).server.port}"
+        client = Client(address, profile=options["tool"])
+
+        def key() -> str:
+            if known := os.environ.get("COMMONPLACE_KEY") or client.key:
+                return known
+            with connect(data, create=True) as box:
+                return str(box.call("POST", "/keys", json={"agent": options["tool"]})["key"])
+
+        connecting.set_up(client.url, key, argparse.Namespace(json=as_json, **options))
+
+
+@click.group()
+@data_option
+def job(data: Path) -> None:
+    """Report scheduled jobs."""
+
+
+@job.command("run", epilog=examples("commonplace job run backup --schedule '45 2 * * *' -- restic backup /srv"))
+@click.argument("name")
+@click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
+@click.option("--schedule", help="15m, or a cron expression: the box then notices a missed run.")
+@click.option("--project", "-p", help="By default, every key sees the job.")
+@data_option
+def run_job(data: Path, **options: Any) -> None:
+    """Run COMMAND and report the run, as the owner. Its input, output and exit status pass through."""
+
+    def send(method: str, path: str, body: dict[str, Any]) -> None:
+        try:
+            with connect(data) as box:
+                box.call(method, path, json=body)
+        except CommonplaceError as error:
+            raise ClientError(error.detail) from None
+
+    sys.exit(jobs.run_and_report(argparse.Namespace(**options), send))
+
+
+@click.command(
+    add_help_option=False, context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False}
+)
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def client(arguments: tuple[str, ...]) -> None:
+    """Run a command of commonplace.pyz, which reaches a box by its address and a key."""
+    from appliance.client.cli import main
+
+    sys.exit(main(arguments))
+
+
+COMMANDS: list[click.Command] = [connect_tool, job, client]

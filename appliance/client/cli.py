@@ -3,24 +3,58 @@
 from __future__ import annotations
 
 import argparse
-import importlib.util
 import io
 import sys
 from collections.abc import Sequence
+from typing import Any
 
+from . import bridge, connecting, everyday, hooks, jobs, moving
 from .connection import Client
 from .errors import ClientError
-from .terminal import say
+from .spool import Spooled
+from .terminal import add_command, printable_json, say
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="commonplace", description="An agent's way to its team's memory.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    if importlib.util.find_spec(".moving", __package__):
-        importlib.import_module(".moving", __package__).add_commands(commands)
+    everyday.add_commands(commands)
+    _add_plumbing(commands)
+    moving.add_commands(commands)
     parser.set_defaults(json=False, url=None, profile=None)
     _add_shared_options(parser)
     return parser
+
+
+def _add_plumbing(commands: Any) -> None:
+    connect = add_command(commands, "connect", connecting.connect)
+    connect.add_argument("tool", choices=connecting.TOOLS)
+    connect.add_argument("--install", action="store_true", help="change the tool's files, after copying them")
+    connect.add_argument("--project", "-p", help="keep the briefing and the triggered notes to this project")
+
+    job = commands.add_parser("job", help="Report scheduled jobs.").add_subparsers(metavar="COMMAND", required=True)
+    run = add_command(job, "run", jobs.run_job)
+    run.usage = "commonplace job run NAME [options] -- COMMAND..."
+    run.add_argument("name")
+    run.add_argument("--schedule", help="15m, or a cron expression: the box then notices a missed run")
+    run.add_argument("--project", "-p", help="by default, every key sees the job")
+
+    add_command(commands, "mcp", bridge.serve)
+
+    hook = add_command(commands, "hook", hooks.run_hook)
+    hook.add_argument("tool", choices=hooks.TOOLS)
+    hook.add_argument("event", choices=list(hooks.EVENTS))
+    hook.add_argument("--project", "-p")
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    """A job's command is cut off first: argparse would drop further dashes from it, in some versions."""
+    parser = build_parser()
+    if "--" in arguments:
+        head, tail = arguments[: arguments.index("--")], arguments[arguments.index("--") + 1 :]
+        if ("job", "run") in zip(head, head[1:]):
+            return parser.parse_args(head, argparse.Namespace(command=tail))
+    return parser.parse_args(arguments, argparse.Namespace(command=[]))
 
 
 def _add_shared_options(parser: argparse.ArgumentParser) -> None:
@@ -38,13 +72,26 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
                 _add_shared_options(command)
 
 
+def _client(options: argparse.Namespace) -> Client:
+    try:
+        return Client(options.url, profile=options.profile)
+    except (ClientError, OSError) as error:
+        if options.run not in (jobs.run_job, hooks.run_hook, everyday.login):
+            raise
+        say(f"commonplace: {error}", err=True)  # a broken set-up must stop neither a job, nor an agent, nor its repair
+        return Client.nowhere()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")  # under cron and on Windows it may be narrower
-    options = build_parser().parse_args(arguments)
+    options = _parse(list(sys.argv[1:] if arguments is None else arguments))
     try:
-        return int(options.run(Client(options.url, profile=options.profile), options))
+        return int(options.run(_client(options), options))
+    except Spooled as spooled:
+        say(printable_json({"spooled": True, "detail": str(spooled)}) if options.json else str(spooled))
+        return 0
     except (ClientError, OSError) as error:
         say(f"Error: {error}", err=True)
         return 1

@@ -61,6 +61,13 @@ class Client:
         self.key = (key or "").strip()
         self.timeout = timeout
 
+    @classmethod
+    def nowhere(cls) -> Client:
+        """One that knows no box, whatever the environment says."""
+        client = cls("localhost", "none")
+        client.url = client.key = ""
+        return client
+
     def call(self, method: str, path: str, json: Any = None, **query: Any) -> Any:
         """The reply's JSON, or its text. Query values that are None are left out, and lists are repeated."""
         given = {name: value for name, value in query.items() if value is not None}

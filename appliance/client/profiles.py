@@ -13,6 +13,9 @@ DEFAULT = "default"
 
 
 def path_of(profile: str) -> Path:
+    """A profile is named, or given by the absolute path of its file."""
+    if Path(profile).is_absolute():
+        return Path(profile)
     if not re.fullmatch(r"\w[\w.-]{0,63}", profile):
         raise ClientError(f"{profile!r} cannot name a profile. Use letters, digits and . _ -")
     return config_folder() / f"{profile}.json"
@@ -27,7 +30,7 @@ def load(profile: str) -> tuple[str | None, str | None]:
     except FileNotFoundError:
         return None, None
     except (ValueError, KeyError, TypeError):
-        raise ClientError(f"{path} is damaged. Delete it, and run `login` again.") from None
+        raise ClientError(f"{path} is damaged. Run `login` again.") from None
 
 
 def save(profile: str, url: str, key: str) -> Path:

@@ -1,0 +1,137 @@
+"""MCP on standard input and output, for tools that start their servers as programs."""
+
+from __future__ import annotations
+
+import argparse
+import base64
+import contextlib
+import hashlib
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from .connection import Client, Reply
+from .errors import ClientError, Refused, Unreachable
+from .folders import state_folder, write_file
+from .spool import MCP, Spool, Spooled, now
+
+SPOOLED_TOOLS = ("memory_write", "memory_context", "memory_reflect", "memory_post")
+# With these replies kept, a session that starts while the box is away still has its tools.
+KEPT_METHODS = ("initialize", "server/discover", "tools/list")
+VERSION_IN_META = "io.modelcontextprotocol/protocolVersion"
+PARSE_ERROR, INVALID_REQUEST, INTERNAL_ERROR = -32700, -32600, -32603
+REPLY_SECONDS = 45.0  # hosts commonly give a tool a minute
+
+
+def serve(client: Client, options: argparse.Namespace) -> int:
+    """Speak MCP on standard input and output, and spool writes while the box is away."""
+    client.timeout = REPLY_SECONDS
+    bridge = Bridge(client)
+    for line in sys.stdin.buffer:
+        if line.strip() and (answer := bridge.answer(line)) is not None:
+            sys.stdout.buffer.write(json.dumps(answer).encode() + b"\n")
+            sys.stdout.buffer.flush()
+    return 0
+
+
+class Bridge:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._spool = Spool(client)
+        self._agreed: str | None = None  # the revision that the handshake settled on
+
+    def answer(self, line: bytes) -> dict[str, Any] | None:
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            return {"jsonrpc": "2.0", "id": None, **_error(PARSE_ERROR, "That line is not JSON.")}
+        if not isinstance(message, dict):
+            return {"jsonrpc": "2.0", "id": None, **_error(INVALID_REQUEST, "Send one JSON-RPC message a line.")}
+        if "id" not in message or "method" not in message:
+            return None  # the box keeps no session, so it has no use for notifications
+        try:
+            outcome = self._outcome(message)
+        except (ClientError, OSError) as error:
+            outcome = self._failure(message, error)
+        if message["method"] == "initialize" and "result" in outcome:
+            self._agreed = outcome["result"]["protocolVersion"]
+        return {"jsonrpc": "2.0", "id": message["id"], **outcome}
+
+    def _outcome(self, message: dict[str, Any]) -> dict[str, Any]:
+        params, headers = _object(message, "params"), self._headers(message)
+        if message["method"] == "tools/call" and params.get("name") in SPOOLED_TOOLS:
+            return _outcome_in(self._spool.post(MCP, message, if_late=_dated(message), headers=headers))
+        try:
+            if obstacle := self._spool.flush().obstacle:
+                print(obstacle, file=sys.stderr)
+            outcome = _outcome_in(self._client.send("POST", MCP, json.dumps(message).encode(), headers))
+        except Unreachable:
+            if message["method"] == "ping":
+                return {"result": {}}
+            with contextlib.suppress(FileNotFoundError, ValueError):
+                return {"result": json.loads(self._kept(message).read_bytes())}
+            raise
+        if message["method"] in KEPT_METHODS and "result" in outcome:
+            with contextlib.suppress(OSError):
+                write_file(self._kept(message), json.dumps(outcome["result"]).encode())
+        return outcome
+
+    def _failure(self, message: dict[str, Any], error: Exception) -> dict[str, Any]:
+        """A tool's failure is a result, so that the model reads it."""
+        if message["method"] != "tools/call":
+            return _error(INTERNAL_ERROR, str(error))
+        result = {"content": [{"type": "text", "text": str(error)}], "isError": not isinstance(error, Spooled)}
+        return {"result": {**result, "resultType": "complete"} if _stateless_version(message) else result}
+
+    def _headers(self, message: dict[str, Any]) -> dict[str, str]:
+        """Over HTTP, the stateless revisions repeat parts of the message as headers."""
+        headers = {"Accept": "application/json, text/event-stream"}
+        if version := _stateless_version(message):
+            name = _object(message, "params").get("name")
+            mirrored = {"MCP-Protocol-Version": version, "Mcp-Method": message["method"], "Mcp-Name": name}
+            headers.update({header: _header_value(str(value)) for header, value in mirrored.items() if value})
+        elif self._agreed and message["method"] != "initialize":
+            headers["MCP-Protocol-Version"] = self._agreed
+        return headers
+
+    def _kept(self, message: dict[str, Any]) -> Path:
+        version = _stateless_version(message) or _object(message, "params").get("protocolVersion") or self._agreed
+        name = hashlib.sha256(json.dumps([self._client.url, message["method"], version]).encode()).hexdigest()
+        return state_folder() / "mcp" / f"{name[:16]}.json"
+
+
+def _object(within: dict[str, Any], name: str) -> dict[str, Any]:
+    value = within.get(name)
+    return value if isinstance(value, dict) else {}
+
+
+def _stateless_version(message: dict[str, Any]) -> Any:
+    return _object(_object(message, "params"), "_meta").get(VERSION_IN_META)
+
+
+def _header_value(text: str) -> str:
+    if text.isascii() and text.isprintable() and text == text.strip():
+        return text
+    return f"=?base64?{base64.b64encode(text.encode(errors='replace')).decode()}?="
+
+
+def _dated(message: dict[str, Any]) -> dict[str, Any] | None:
+    params = message["params"]
+    if params["name"] != "memory_write":
+        return None
+    return {**message, "params": {**params, "arguments": {"created": now(), **_object(params, "arguments")}}}
+
+
+def _outcome_in(reply: Reply) -> dict[str, Any]:
+    """The `result` or `error` of a reply, which JSON-RPC may send with any status."""
+    with contextlib.suppress(ValueError, TypeError):
+        answer = json.loads(reply.body)
+        if "jsonrpc" in answer:
+            return {part: answer[part] for part in ("result", "error") if part in answer}
+    reply.content()
+    raise Refused(reply.status, "The reply is not MCP. Check that the address is the box's.")
+
+
+def _error(code: int, message: str) -> dict[str, Any]:
+    return {"error": {"code": code, "message": message}}
