@@ -18,7 +18,7 @@ from appliance.core.text_files import decode
 from appliance.index import lookup
 from appliance.index.recent import news
 from appliance.librarian import board
-from appliance.librarian.bearing import bearing
+from appliance.librarian.bearing import bears_on
 from appliance.librarian.briefing_form import Briefing, Message, Part, Piece, Whispered, fitted
 from appliance.librarian.briefing_form import as_markdown as as_markdown
 from appliance.librarian.context import current_items, served_item
@@ -156,7 +156,7 @@ def _present_work(items: list[Item]) -> str:
 
 def _relevant(at: _Gathering, task: str) -> Iterator[Piece]:
     hits = best_hits(at.library, task, at.among, limit=MOST_RELEVANT) if task else []
-    near = [hit for hit in hits if bearing(task, hit, whole=False) != "nothing"]
+    near = [hit for hit in hits if bears_on(at.library, task, hit)]
     passages = {hit.note.id: hit.passage for hit in near}
     return _notes(at, "relevant", [hit.note for hit in near], ranks=(3, 7), passages=passages)
 

@@ -10,7 +10,7 @@ from appliance.core.access import Caller
 from appliance.core.note import Note, Status
 from appliance.index import lookup
 from appliance.index.search import Hit, search
-from appliance.librarian.bearing import Bearing, bearing
+from appliance.librarian.bearing import Bearing, closeness, subject_of
 from appliance.librarian.excerpts import Excerpt, at_hand, checked_query, cited, excerpt, has_expired
 from appliance.librarian.history_reading import gist, varied_hits
 from appliance.librarian.library import Library
@@ -48,8 +48,8 @@ class Answer(Struct, frozen=True, kw_only=True):
 def ask(library: Library, caller: Caller, question: str, *, project: str | None = None, limit: int = 5) -> Answer:
     """Up to `limit` sources of each sort, and with them the other side of any dispute and what replaced an old note."""
     hits = candidates(library, caller, checked_query(question), project=project, limit=limit)
-    bearings = {hit.note.id: bearing(question, hit) for hit in hits}
-    near = sorted((hit for hit in hits if bearings[hit.note.id] != "nothing"), key=lambda hit: bearings[hit.note.id])
+    bearings = {hit.note.id: closeness(library, question, hit).bearing() for hit in hits}
+    near = [hit for grade in ("known", "related") for hit in hits if bearings[hit.note.id] == grade]
 
     def source(note: Note, *, like: Hit, repeats: int = 1) -> Source:
         passage = like.passage if note is like.note else None
@@ -90,13 +90,13 @@ def candidates(library: Library, caller: Caller, question: str, *, project: str 
     """The notes, the archive and the histories are searched apart, so that none crowds out another."""
     among = filter_for(library, caller, Selection()) if project is None else at_hand(library, caller, project)
     embedder = library.embedder()
-    vector = embedder.embed(question) if embedder else None
+    subject, vector = subject_of(question), embedder.embed(question) if embedder else None
     archive = dataclasses.replace(among, statuses=("archived", "superseded"))
     histories = dataclasses.replace(among, forms=("history",), statuses=("active", "archived"))
     return [
-        *search(library.index, question, vector, among, limit=max(limit, 10)),
-        *search(library.index, question, vector, archive, limit=limit),
-        *varied_hits(lambda most: search(library.index, question, vector, histories, limit=most), limit),
+        *search(library.index, subject, vector, among, limit=max(limit, 10)),
+        *search(library.index, subject, vector, archive, limit=limit),
+        *varied_hits(lambda most: search(library.index, subject, vector, histories, limit=most), limit),
     ]
 
 
