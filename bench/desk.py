@@ -68,9 +68,8 @@ def over_the_facts(box: RunningBox) -> None:
     ids = {fact: box.owner.write(row["body"], "facts", title=row["title"])["id"] for fact, row in first.items()}
     asked = rows("questions.jsonl")
     shipped = bearing.BY_MEANING if box.library.embedder() else bearing.BY_KEYWORD
-    print(
-        f"bars fitted on the tuning half {fitted_bars(box, [row for row in asked if row['half'] == 'tune'])}, in use {shipped}"
-    )
+    fitted = fitted_bars(box, [row for row in asked if row["half"] == "tune"])
+    print(f"bars fitted on the tuning half {fitted}, in use {shipped}")
     answers = defaultdict(list)
     for row in asked:
         if row["half"] == "test":

@@ -16,7 +16,9 @@ from appliance.core.note import Form, Note
 from appliance.core.place import Place, place_named
 from appliance.core.text_files import decode
 from appliance.index import lookup
+from appliance.index.english import STOP_WORDS
 from appliance.index.recent import news
+from appliance.index.search import search
 from appliance.librarian import board
 from appliance.librarian.bearing import bears_on
 from appliance.librarian.briefing_form import Briefing, Message, Part, Piece, Whispered, fitted
@@ -25,7 +27,6 @@ from appliance.librarian.context import current_items, served_item
 from appliance.librarian.excerpts import at_hand, checked_query, clipped, excerpt, has_expired
 from appliance.librarian.history_reading import gist
 from appliance.librarian.library import Library
-from appliance.librarian.searching import best_hits
 from appliance.librarian.whispers import whisper_for
 from appliance.nervous import wakings
 from appliance.notebook import task_file
@@ -36,7 +37,8 @@ DEFAULT_TOKENS = 2000
 FEWEST_TOKENS = 300
 MOST_TOKENS = 100_000
 
-QUERY_TOKENS = 100  # of the open items, when they stand in for the task
+QUERY_TOKENS = 60  # of the task, or of the open items that stand in for it
+KEYWORDS = 6
 MOST_RELEVANT = 8
 # The first few of each part come before the rest of any, so a flood in one part does not push out the others.
 FIRST_FEW = 3
@@ -148,14 +150,25 @@ def _task(at: _Gathering, project: str | None, task: str | None) -> Iterator[Pie
 
 
 def _present_work(items: list[Item]) -> str:
-    work = [item.text for item in reversed(items) if item.section == "in_progress"]
-    return clipped(
-        "\n".join(work or [item.text for item in reversed(items) if item.section == "pending"]), QUERY_TOKENS
-    )
+    """The latest items in progress, or else the pending ones, each with a share of the query."""
+    work = [item for item in items if item.section == "in_progress"] or [i for i in items if i.section == "pending"]
+    latest = work[-FIRST_FEW:]
+    return "\n".join(clipped(item.text, QUERY_TOKENS // len(latest)) for item in reversed(latest))
+
+
+def _telling_words(task: str) -> str:
+    """Each keyword costs time, so a long task is searched by its names, numbers and longest words."""
+    said = list(dict.fromkeys(task.split()))
+    if len(said) <= KEYWORDS:
+        return task
+    telling = [word for word in said if word.lower() not in STOP_WORDS] or said
+    return " ".join(sorted(telling, key=lambda word: (word.islower(), -len(word)))[:KEYWORDS])
 
 
 def _relevant(at: _Gathering, task: str) -> Iterator[Piece]:
-    hits = best_hits(at.library, task, at.among, limit=MOST_RELEVANT) if task else []
+    task, embedder = clipped(task, QUERY_TOKENS).removesuffix("…"), at.library.embedder()
+    vector = embedder.embed(task) if embedder and task else None
+    hits = search(at.library.index, _telling_words(task), vector, at.among, limit=MOST_RELEVANT)
     near = [hit for hit in hits if bears_on(at.library, task, hit)]
     passages = {hit.note.id: hit.passage for hit in near}
     return _notes(at, "relevant", [hit.note for hit in near], ranks=(3, 7), passages=passages)

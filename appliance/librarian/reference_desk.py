@@ -21,8 +21,8 @@ from appliance.librarian.searching import USED, keyword_only_notice
 SOURCE_TOKENS = 250
 
 _SUMMARIES: dict[Bearing, str] = {
-    "known": "These match the question closely. Check that they say what you need before you rely on them.",
-    "related": "Nothing clearly answers this. What follows is only related, and may be about something else.",
+    "known": "Something matches the question closely. Check that it says what you need before you rely on it.",
+    "related": "Nothing matches closely. What follows is only related: it may hold the answer, or may not.",
     "nothing": "Nothing is known about this in the notes, the histories or the archive that this key may read.",
 }
 

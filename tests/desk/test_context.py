@@ -7,14 +7,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from appliance.app.box import open_box
 from appliance.core.access import Caller
+from appliance.core.clock import Clock
 from appliance.core.place import Place
+from appliance.core.settings import Settings
 from appliance.librarian import changes
 from appliance.librarian.context import NewItem, read_context, record
 from appliance.librarian.history_reading import read_history
+from appliance.librarian.library import Library
 from appliance.librarian.reading import Selection, list_notes
 from appliance.librarian.reflecting import Reflection, reflect
+from appliance.librarian.shelving import shelve_all
 from appliance.librarian.tidying import agents_with_context, tidying
 from appliance.notebook import context_file
 from appliance.notebook.context_file import Item
@@ -171,9 +174,12 @@ class PowerCut(BaseException):
 
 @contextlib.contextmanager
 def opened(data):
-    with open_box(data, "a test") as box:
-        box.catch_up()
-        yield box.library
+    data.mkdir(exist_ok=True)
+    with contextlib.closing(Library(data, Settings(), Clock())) as library:
+        library.journal.recover()
+        shelve_all(library)
+        library.opened.set()
+        yield library
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def test_the_desk_tells_an_answer_from_a_related_note_and_from_nothing(desk_box)
         (note["id"], "scout", "2026-03-01")
     ]
     related = scout.get("/ask", params={"q": "Who licensed the ledger database software?", "format": "markdown"}).text
-    assert related.startswith("Nothing clearly answers this.")
+    assert related.startswith("Nothing matches closely.")
     assert "only related; `" in related
     nothing = scout.call("GET", "/ask", q="How do penguins keep warm?")
     assert (nothing["verdict"], nothing["notes"]) == ("nothing", [])
@@ -43,3 +43,9 @@ def test_it_looks_in_the_histories_and_the_archive_and_marks_disputes(desk_box):
     assert {each["id"] for each in answer["notes"] if each["disputed"]} == {new["id"], rival["id"]}
     assert [(each["agent"], each["repeats"]) for each in answer["history"]] == [("editor", 3)]
     assert scout.get("/ask", params={"q": BACKUP, "format": "markdown"}).text.count("DISPUTED") == 2
+
+
+def test_a_question_in_chinese_is_judged_by_its_words(box):
+    box.owner.write("数据库每天晚上两点备份。")
+    verdicts = [box.owner.call("GET", "/ask", q=q)["verdict"] for q in ("数据库什么时候备份?", "企鹅怎么保暖?", "???")]
+    assert verdicts == ["known", "nothing", "nothing"]
