@@ -1,0 +1,205 @@
+import os
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support import ids, note_files, problem
+
+from appliance.core.access import OWNER
+from appliance.dream import merging, night
+from appliance.dream.plan import Merge, Plan
+from appliance.librarian import changes
+from appliance.librarian.keys import NewKey, add_key
+from bench.harness import QUIET, eventually
+
+WIKI = ("The wiki is backed up every night at 02:45.", "Every night at 02:45 the wiki gets backed up.")
+UNRELATED = [
+    "The team prefers trains to planes.",
+    "The printer jams on heavy paper.",
+    "The plants need watering.",
+    "Our invoices are sent as attachments.",
+    "The kitchen tap is leaking.",
+    "New clients get a welcome letter.",
+    "The archive smells of damp.",
+    "The newsletter needs pictures.",
+]
+
+
+def copies(box, subject="disk"):
+    """Two notes that merge without a model."""
+    return box.owner.write(f"The {subject} is full."), box.owner.write(f"the {subject} is **full**.")
+
+
+def spoil(monkeypatch, plan):
+    dream = night.dream
+    monkeypatch.setattr(night, "dream", lambda library, report: dream(library, report, propose=plan))
+
+
+def test_a_dream_merges_a_restatement_and_undo_restores_every_byte(box):
+    old = box.agent("scout").write(WIKI[0], kind="decision", tags=["wiki"], title="Wiki backup")
+    new = box.agent("sysop").write(WIKI[1], tags=["backup"], expires="2999-01-01", title="Wiki backup")
+    others = [box.owner.write(text) for text in ("Run took 41 ms", "Run took 47 ms")]
+    others.append(box.owner.write(WIKI[0], "elsewhere"))
+    before = note_files(box)
+
+    rehearsal = box.owner.dream(dry_run=True)
+    assert (len(rehearsal["merges"]), note_files(box), box.owner.everything("/dreams")) == (1, before, [])
+
+    report = box.owner.dream()
+    assert (report["accepted"], report["merges"]) == (True, rehearsal["merges"])
+    archived, survivor = box.owner.note(old["id"]), box.owner.note(new["id"])
+    assert (archived["status"], archived["superseded_by"], archived["body"]) == ("archived", new["id"], WIKI[0])
+    assert (survivor["body"], survivor["also_by"], survivor["tags"]) == (WIKI[1], ["scout"], ["backup", "wiki"])
+    assert (survivor["kind"], survivor["expires"], survivor["needs_review"]) == ("decision", None, False)
+    assert all(box.owner.note(note["id"])["status"] == "active" for note in others)
+    page = (box.notebook / report["path"]).read_text()
+    assert all(part in page for part in (old["id"], new["id"], "Changes upheld: pass", f"undo {report['id']}"))
+
+    after = note_files(box)
+    for _ in range(2):
+        assert (box.owner.dream()["merges"], note_files(box)) == ([], after)
+    assert "did nothing" in (box.notebook / box.owner.everything("/dreams")[0]["path"]).read_text()
+
+    later = box.owner.write("Written after the dream.")
+    before[later["path"]] = note_files(box)[later["path"]]
+    box.stop()
+    (box.data / "nervous.db").unlink()  # neither undo nor the owner's decisions depend on it
+    box.start()
+    owner = box.client(add_key(box.library, OWNER, NewKey(agent="owner", owner=True)).key)
+    assert owner.call("POST", f"/dreams/{report['id']}/undo")["left"] == []
+    assert note_files(box) == before
+    problem(owner.post(f"/dreams/{report['id']}/undo"), 409)
+    box.restart()
+    assert (owner.dream()["merges"], note_files(box)) == ([], before)
+
+
+def test_undo_names_what_was_changed_since_and_leaves_it(box):
+    old = box.agent("scout").write("The disk is full.")
+    new = box.owner.write("the disk is **full**.")
+    report = box.owner.dream()
+    box.owner.patch(f"/notes/{new['id']}", json={"body": "The disk is fine."}, headers={"If-Match": "*"})
+    undone = box.owner.call("POST", f"/dreams/{report['id']}/undo")
+    assert (undone["restored"], ids(undone["left"])) == ([old["id"]], [new["id"]])
+    assert {note["body"] for note in box.owner.everything("/m/ops")} == {"The disk is full.", "The disk is fine."}
+
+
+def test_a_restored_note_is_not_archived_again(box):
+    old, _ = copies(box)
+    before = note_files(box)
+    box.owner.dream()
+    box.owner.call("POST", f"/notes/{old['id']}/restore")
+    assert note_files(box) == before
+    newest = box.owner.write("the disk is *full*.")
+    box.owner.dream()
+    assert ids(box.owner.everything("/m/ops")) == [newest["id"], old["id"]]
+
+
+@pytest.mark.parametrize("spoiled", [3, 4], ids=["unrelated notes merged", "half the memory archived"])
+def test_the_real_grader_rejects_a_spoiled_plan_and_nothing_of_it_stays(box, monkeypatch, spoiled):
+    for text in UNRELATED:
+        box.owner.write(text)
+    good = copies(box) if spoiled == 3 else ()
+    before = note_files(box)
+
+    def plan(memory):
+        notes = sorted(memory.fresh, key=lambda note: note.age_key)
+        pairs = [*zip(notes[:spoiled], notes[4:], strict=False), *([notes[-2:]] if good else [])] if notes else []
+        return Plan(merges=[Merge(*pair, "The same text.") for pair in pairs], examined=notes)
+
+    spoil(monkeypatch, plan)
+    report = box.owner.dream()
+    assert (report["accepted"], report["merges"], note_files(box)) == (False, [], before)
+    assert "Rejected" in report["summary"]
+    assert any("grader doubts" in review["reason"] for review in report["reviews"])
+    assert len(box.owner.everything("/reviews")) == spoiled + bool(good)
+
+    box.library.nervous.rows("DELETE FROM examined")
+    assert box.owner.dream()["accepted"]  # the same pairs are set aside, and spoil no later night
+    assert note_files(box) == before
+
+
+def test_a_dream_that_changes_a_body_is_taken_back(box, monkeypatch):
+    copies(box)
+    copies(box, "queue")
+    before = note_files(box)
+    monkeypatch.setattr(merging, "heir", lambda survivor, _: merging.replace(survivor, body=survivor.body + " Or not."))
+    report = box.owner.dream()
+    assert [mark["name"] for mark in report["rubric"] if not mark["passed"]] == ["No body changed"]
+    assert (report["accepted"], note_files(box)) == (False, before)
+    assert len(box.owner.everything("/m/ops")) == 4
+
+
+def test_a_merge_is_dropped_when_a_note_is_edited_during_the_dream(box, monkeypatch):
+    old, _ = copies(box)
+    copies(box, "queue")
+    file, changing = box.notebook / old["path"], changes.changing
+
+    def edit_first(*arguments):
+        file.write_text(file.read_text().replace("full", "empty"))
+        return changing(*arguments)
+
+    monkeypatch.setattr(changes, "changing", edit_first)
+    report = box.owner.dream()
+    assert (len(report["merges"]), [line["copy"]["id"] for line in report["dropped"]]) == (1, [old["id"]])
+    assert box.owner.note(old["id"])["body"] == "The disk is empty."
+
+
+def test_a_clash_is_put_to_the_owner_once_and_different_facts_are_not(box):
+    clash = [box.owner.write(text) for text in ("I love Chinese food", "I hate Chinese food")]
+    for text in (
+        "Ana is Acme's CTO",
+        "Ana administers Acme's GitHub",
+        "Das Lager ist voll.",
+        "Das Lager ist nicht voll.",
+    ):
+        box.owner.write(text)
+    report = box.owner.dream()
+    assert (report["merges"], report["unreadable"]) == ([], 2)
+    [review] = box.owner.everything("/reviews")
+    assert (review["kind"], review["notes"]) == ("conflict", ids(clash))
+    box.library.nervous.rows("DELETE FROM examined")
+    assert box.owner.dream()["reviews"] == []
+
+
+def test_without_the_grader_only_identical_text_merges_and_the_rest_waits(start_box):
+    box = start_box(QUIET.replace("[dream]", 'grader = "/nowhere/grader.gguf"\n[dream]'))
+    copies(box)
+    for text in WIKI:
+        box.owner.write(text)
+    report = box.owner.dream()
+    assert (len(report["merges"]), report["waiting"]) == (1, 2)
+    assert "/nowhere/grader.gguf" in report["summary"]
+    assert box.owner.get("/health").json()["status"] == "degraded"
+    (box.data / "commonplace.toml").write_text(QUIET)
+    box.restart()
+    assert len(box.owner.dream()["merges"]) == 1
+
+
+@pytest.mark.parametrize(("fault", "said"), [(signal.SIGSTOP, "timed out"), (signal.SIGKILL, "crashed")])
+def test_writes_go_on_while_the_grader_hangs_or_dies_and_the_dream_says_so(box, monkeypatch, fault, said):
+    notes = [box.owner.write(text) for text in WIKI]
+    audit, popen, children, auditing = night.audit, subprocess.Popen, [], []
+
+    def start(*arguments, **options):
+        children.append(popen(*arguments, **options))
+        if auditing:
+            os.kill(children[-1].pid, fault)
+        return children[-1]
+
+    def audit_with_fault(merge, models):
+        auditing.append(models)
+        models.deadline = time.monotonic() + 3
+        return audit(merge, models)
+
+    monkeypatch.setattr(subprocess, "Popen", start)
+    monkeypatch.setattr(night, "audit", audit_with_fault)
+    with ThreadPoolExecutor() as pool:
+        dreaming = pool.submit(box.owner.dream)
+        eventually(lambda: auditing, seconds=600)
+        notes += [box.owner.write(text) for text in UNRELATED]
+        report = dreaming.result()
+    assert said in report["summary"]
+    assert set(ids(box.owner.everything("/m/ops"))) == set(ids(notes))
+    assert all(child.returncode is not None for child in children)

@@ -1,0 +1,36 @@
+"""Helpers that tests of several parts share."""
+
+import os
+import subprocess
+import sys
+
+from appliance.notebook import layout
+
+
+def note_files(box):
+    """The bytes of every file that is memory, by path."""
+    return {path: (box.notebook / path).read_bytes() for path in layout.memory_files(box.notebook)}
+
+
+def ids(notes):
+    return [note["id"] for note in notes]
+
+
+def problem(reply, status):
+    """The detail of a refusal with this status."""
+    assert reply.status_code == status, reply.text
+    assert reply.headers["content-type"] == "application/problem+json"
+    return reply.json()["detail"]
+
+
+COMMAND = [sys.executable, "-m", "appliance"]
+
+
+def commonplace(*arguments, stdin=b"", status=0, **env):
+    """Run the real command, and return what it printed: standard output, or standard error if it should fail."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], input=stdin, capture_output=True, env=os.environ | env, timeout=300
+    )
+    assert done.returncode == status, done.stderr.decode()
+    assert b"Traceback" not in done.stderr
+    return (done.stderr if status else done.stdout).decode()
