@@ -19,7 +19,7 @@ from appliance.librarian.keys import NewKey, add_key
 
 T = TypeVar("T")
 
-QUIET = "[models]\nfetch = false\n[dream]\nnightly = false\n"
+QUIET = "[backup]\nnightly = false\n[models]\nfetch = false\n[dream]\nnightly = false\n"
 
 
 class Client(httpx.Client):

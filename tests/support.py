@@ -26,11 +26,11 @@ def problem(reply, status):
 COMMAND = [sys.executable, "-m", "appliance"]
 
 
-def commonplace(*arguments, stdin=b"", status=0, **env):
+def commonplace(*arguments, stdin=b"", status=0, out=False, **env):
     """Run the real command, and return what it printed: standard output, or standard error if it should fail."""
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)], input=stdin, capture_output=True, env=os.environ | env, timeout=300
     )
     assert done.returncode == status, done.stderr.decode()
     assert b"Traceback" not in done.stderr
-    return (done.stderr if status else done.stdout).decode()
+    return (done.stderr if status and not out else done.stdout).decode()

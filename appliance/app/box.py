@@ -14,6 +14,7 @@ from appliance.core.clock import Clock
 from appliance.core.settings import load_settings
 from appliance.dream.dreamer import Dreamer
 from appliance.librarian.library import Library
+from appliance.librarian.orphans import bring_back_all
 from appliance.librarian.shelving import shelve_all
 from appliance.notebook import layout
 from appliance.web.api import create_api
@@ -35,6 +36,7 @@ class Box:
             with self.library.lock:
                 layout.remove_temporaries(self.library.notebook)
             shelve_all(self.library)
+            bring_back_all(self.library)
         finally:
             self.library.opened.set()
             self.library.chores.set()

@@ -65,11 +65,18 @@ class BoardSettings(Section, frozen=True):
     streams_per_key: Annotated[int, Meta(ge=1, description="Streams and long polls that a key may have open.")] = 64
 
 
+class BackupSettings(Section, frozen=True):
+    nightly: Annotated[bool, Meta(description="Take a backup every night, before the dream.")] = True
+    folder: Annotated[str, Meta(description="Best on another disk. Empty is a folder beside the data folder.")] = ""
+    keep: Annotated[int, Meta(ge=1, description="How many backups the folder keeps.")] = 7
+
+
 class Settings(Section, frozen=True):
     server: ServerSettings = ServerSettings()
     models: ModelSettings = ModelSettings()
     dream: DreamSettings = DreamSettings()
     board: BoardSettings = BoardSettings()
+    backup: BackupSettings = BackupSettings()
     roles: dict[str, Role] = {}
 
 

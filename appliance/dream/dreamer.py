@@ -41,7 +41,7 @@ class Dreamer:
             report = Report(id=self._new_id(), started=self._library.clock.local(), dry_run=dry_run)
             self._unsaved = {other.id: other for other in self._unsaved.values() if other.state == "running"}
             self._unsaved[report.id] = report
-            return report, self._thread.submit(self._dream, report)
+            return report, self._thread.submit(self._work, report)
 
     def report(self, caller: Caller, dream_id: str) -> Report:
         caller.require_owner("read a dream's report")
@@ -80,6 +80,10 @@ class Dreamer:
     def close(self) -> None:
         """Set the library's `closing` first, so that a dream under way stops."""
         self._thread.shutdown(cancel_futures=True)
+
+    def _work(self, report: Report) -> Report:
+        with self._library.journal.working_on(f"dream/{report.id}"):
+            return self._dream(report)
 
     def _dream(self, report: Report) -> Report:
         from appliance.dream.night import dream  # the passes take memory that the day has no use for

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-# Among a few similar candidates, z-scores would blow a trifling difference up to a whole deviation.
-LEAST_KEYWORD_SPREAD = 0.1
-LEAST_COSINE_SPREAD = 0.05
+# Among a few candidates, z-scores would blow a trifling difference up to a whole deviation. So each spread is taken
+# as if there were some more candidates, with a usual one.
+USUAL_KEYWORD_SPREAD = 1.0
+USUAL_COSINE_SPREAD = 0.15
+IMAGINED_CANDIDATES = 4
 
 # How far a note is drawn toward a better one that is this many steps before it (+) or after it (-) in its thread.
 # What follows a match tends to answer it, so it gets more than what precedes.
@@ -48,8 +50,8 @@ class Candidate:
 
 def fusion(pool: Sequence[Candidate]) -> Callable[[Candidate], float]:
     """A sum of z-scores. They are taken over the candidates, so their balance does not drift as the memory grows."""
-    keyword = _standardiser([each.keyword for each in pool], LEAST_KEYWORD_SPREAD)
-    cosine = _standardiser([each.cosine for each in pool if each.cosine is not None], LEAST_COSINE_SPREAD)
+    keyword = standardiser([each.keyword for each in pool], USUAL_KEYWORD_SPREAD)
+    cosine = standardiser([each.cosine for each in pool if each.cosine is not None], USUAL_COSINE_SPREAD)
 
     def fuse(candidate: Candidate) -> float:
         by_keyword = keyword(candidate.keyword)
@@ -98,8 +100,9 @@ def ranked(notes: Iterable[Candidate]) -> list[Candidate]:
     return order[::-1]
 
 
-def _standardiser(values: Sequence[float], least_spread: float) -> Callable[[float], float]:
+def standardiser(values: Sequence[float], usual_spread: float) -> Callable[[float], float]:
     # `fsum` gives the same sum in any order.
     mean = math.fsum(values) / max(len(values), 1)
-    spread = max(math.sqrt(math.fsum((value - mean) ** 2 for value in values) / max(len(values), 1)), least_spread)
+    squares = math.fsum((value - mean) ** 2 for value in values) + IMAGINED_CANDIDATES * usual_spread**2
+    spread = math.sqrt(squares / (len(values) + IMAGINED_CANDIDATES))
     return lambda value: (value - mean) / spread

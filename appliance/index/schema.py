@@ -11,7 +11,7 @@ from appliance.core.place import Place
 from appliance.core.text import normal_form
 
 # Raise it when a table changes, or anything stored in one: tokens, passages, `normal_form`, the fields of a note.
-VERSION = 2
+VERSION = 3
 
 TABLES = """
 CREATE TABLE state (embedder TEXT, dimensions INTEGER, relinks INTEGER NOT NULL);
@@ -119,7 +119,7 @@ def is_current(note: Note) -> bool:
 def title_key(note: Note) -> int | None:
     """Equal for notes whose titles clash, and None for a note that takes no part in that."""
     title = " ".join((note.given_title or "").casefold().split())
-    return short_key(title.encode()) if title and is_current(note) and note.name is None else None
+    return short_key(title.encode()) if title and is_current(note) and not (note.name or note.origin) else None
 
 
 def as_json(values: Iterable[object]) -> str:

@@ -93,7 +93,7 @@ def serve_parent(descriptor: int) -> None:
     """The child's whole life."""
     global _parent
     _parent = Connection(descriptor)
-    os.nice(19)
+    os.nice(10)  # yields to the day, yet a busy box does not starve it altogether
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent ends us in good order
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     while True:

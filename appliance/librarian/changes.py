@@ -48,15 +48,17 @@ class Change:
 def changing(library: Library, name: str) -> Iterator[Change]:
     """A change named `kind/id`: committed when the block ends, taken back if it raises."""
     change = Change(library, name)
-    try:
-        yield change
-        library.journal.commit(name)
-    except BaseException:
+    with library.journal.working_on(name):
         try:
-            change.take_back()
-        except StorageFailed as error:
-            log.error("%s is unfinished, and will be taken back at the next start. %s", name, error.detail)
-        raise
+            yield change
+            with library.lock:
+                library.journal.commit(name)
+        except BaseException:
+            try:
+                change.take_back()
+            except StorageFailed as error:
+                log.error("%s is unfinished, and will be taken back at the next start. %s", name, error.detail)
+            raise
 
 
 def apply_whole(library: Library, name: str, steps: Sequence[Step]) -> None:

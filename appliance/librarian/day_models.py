@@ -2,15 +2,16 @@
 
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TypeVar, get_args
 
 from appliance.core.errors import ModelUnavailable
 from appliance.core.settings import ModelSettings
 from appliance.inference import cache
 from appliance.inference.catalogue import Role
+from appliance.inference.embedder import Embedder
+from appliance.inference.reranker import Reranker
 
-if TYPE_CHECKING:
-    from appliance.inference.embedder import Embedder
+M = TypeVar("M", Embedder, Reranker)
 
 ROLES: tuple[Role, ...] = get_args(Role)
 
@@ -19,7 +20,7 @@ class DayModels:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
         self._lock = threading.Lock()
-        self._embedder: Embedder | None = None
+        self._loaded: dict[Role, Embedder | Reranker] = {}
         self.fetching: dict[Role, str] = {}  # how the background fetch of each missing model stands
         self.faults: dict[Role, str] = {}  # why a model that is there would not load
         for role in ROLES:
@@ -45,21 +46,25 @@ class DayModels:
             return error.detail
         return self.faults.get(role)
 
-    def embedder(self) -> "Embedder | None":
+    def embedder(self) -> Embedder | None:
         """None while it is missing or damaged. Each call looks again, so a model that arrives is taken up."""
-        with self._lock:
-            if self._embedder is None:
-                try:
-                    path = self.path("embedder")
-                    from appliance.inference.embedder import Embedder
+        return self._load("embedder", Embedder)
 
-                    self._embedder = Embedder(path)
-                    self.faults.pop("embedder", None)
-                except ModelUnavailable as error:
-                    self.faults["embedder"] = error.detail
-            return self._embedder
+    def reranker(self) -> Reranker | None:
+        return self._load("reranker", Reranker)
 
     def close(self) -> None:
         with self._lock:
-            if self._embedder:
-                self._embedder.close()
+            for model in self._loaded.values():
+                model.close()
+
+    def _load(self, role: Role, kind: type[M]) -> M | None:
+        with self._lock:
+            if role not in self._loaded:
+                try:
+                    self._loaded[role] = kind(self.path(role))
+                    self.faults.pop(role, None)
+                except ModelUnavailable as error:
+                    self.faults[role] = error.detail
+            model = self._loaded.get(role)
+        return model if isinstance(model, kind) else None

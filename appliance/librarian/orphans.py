@@ -3,10 +3,16 @@
 from collections.abc import Iterable
 
 from appliance.core.names import new_id
-from appliance.index import lookup
+from appliance.index import integrity, lookup
 from appliance.librarian import changes
 from appliance.librarian.library import Library
 from appliance.nervous import examined
+
+
+def bring_back_all(library: Library) -> None:
+    """Call this when the index has caught up with the notebook."""
+    if not library.closing.is_set():
+        bring_back(library, integrity.missing_survivors(library.index))
 
 
 def bring_back(library: Library, removed_ids: Iterable[str]) -> list[str]:

@@ -5,7 +5,9 @@ from msgspec import Struct
 from appliance.core.access import Caller
 from appliance.core.errors import Invalid
 from appliance.index import lookup
+from appliance.index.reranking import RERANKED, reranked
 from appliance.index.search import Hit, search
+from appliance.inference.catalogue import Role
 from appliance.librarian.library import Library
 from appliance.librarian.reading import Selection, filter_for
 from appliance.librarian.served import ServedNote, served_fields
@@ -32,10 +34,16 @@ def search_notes(
         raise Invalid("The query is empty. Say what to look for, as in ?q=backup+schedule.")
     if len(query) > MAX_QUERY:
         raise Invalid(f"The query has {len(query):,} characters, and the limit is {MAX_QUERY:,}. Shorten it.")
-    hits = best_hits(library, query, filter_for(library, caller, selection), limit=limit)
+    reranker = library.models.reranker() if deep else None
+    hits = best_hits(library, query, filter_for(library, caller, selection), limit=max(limit, RERANKED if deep else 0))
+    if reranker:
+        hits = reranked(query, hits, reranker.score)
+    hits = hits[:limit]
     found = [Found(**served_fields(library, hit.note), score=round(hit.score, 4), passage=hit.passage) for hit in hits]
     library.uses.count((note.id for note in found[:USED]), caller.agent, "found", library.clock.now())
-    return Results(found, None if library.models.embedder() else keyword_only_notice(library, caller))
+    if not library.models.embedder():
+        return Results(found, _without(library, caller, "embedder", "Searched by keyword only."))
+    return Results(found, _without(library, caller, "reranker", "Not reranked.") if deep and not reranker else None)
 
 
 def best_hits(library: Library, query: str, among: lookup.Filter, *, limit: int) -> list[Hit]:
@@ -43,6 +51,6 @@ def best_hits(library: Library, query: str, among: lookup.Filter, *, limit: int)
     return search(library.index, query, embedder.embed(query) if embedder else None, among, limit=limit)
 
 
-def keyword_only_notice(library: Library, caller: Caller) -> str:
-    cause = library.models.trouble("embedder") if caller.owner else "The box has no embedder; its status says why."
-    return f"Searched by keyword only. {cause}"
+def _without(library: Library, caller: Caller, role: Role, effect: str) -> str:
+    cause = library.models.trouble(role) if caller.owner else f"The box has no {role}; its status says why."
+    return f"{effect} {cause}"

@@ -31,10 +31,10 @@ def shelve(library: Library, paths: Iterable[str]) -> None:
             return
         # A file that had to give up its id may be entitled to it now.
         changed.update(path for path, warning in library.index.warnings() if warning.startswith(_SHARED_ID))
-        found = {path: _read(library, path) for path in changed}
+        found = {path: read_file(library, path) for path in changed}
         ids = (note.id for file in found.values() if file for note in file.notes)
         for rival in paths_holding(library.index, ids) - changed:
-            found[rival] = _read(library, rival)
+            found[rival] = read_file(library, rival)
         library.index.update(
             _with_distinct_ids(file for _, file in sorted(found.items()) if file),
             removed=[path for path, file in found.items() if file is None],
@@ -70,8 +70,12 @@ def embed(library: Library, *, ids: Sequence[str] | None = None, passages: int) 
 
 
 def reindex(library: Library, caller: Caller) -> None:
-    """Forget the index and read the whole notebook again. The vectors follow in the background."""
     caller.require_owner("rebuild the index")
+    rebuild(library)
+
+
+def rebuild(library: Library) -> None:
+    """Forget the index and read the whole notebook again. The vectors follow in the background."""
     with library.lock:
         library.opened.clear()
         try:
@@ -91,7 +95,7 @@ def _has_usable_name(path: str) -> bool:
     return True
 
 
-def _read(library: Library, path: str) -> IndexedFile | None:
+def read_file(library: Library, path: str) -> IndexedFile | None:
     stamp = layout.stamp(library.notebook, path)  # taken first: an edit during the read then shows as a change
     if stamp is None:
         return None

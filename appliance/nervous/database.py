@@ -62,6 +62,24 @@ class Nervous:
         with self.transaction():
             self._connection.executemany(sql, rows)
 
+    @contextlib.contextmanager
+    def held(self) -> Iterator[bytes]:
+        """The whole database as the bytes of a file. It does not change until the block ends."""
+        with self._lock:
+            yield self._connection.serialize("main") or b""
+
+    def scrub(self) -> None:
+        """Leave nothing of earlier rows in free pages or in the log."""
+        with self._lock:
+            self._connection.execute("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+    def damage(self) -> str | None:
+        try:
+            (verdict,) = self.row("PRAGMA quick_check(1)")
+        except (apsw.NotADBError, apsw.CorruptError) as error:
+            return str(error)
+        return None if verdict == "ok" else str(verdict)
+
     def recall(self, name: str) -> str | None:
         """A single remembered value."""
         found = self.row("SELECT value FROM marks WHERE name = ?", name)

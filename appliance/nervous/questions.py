@@ -29,7 +29,7 @@ class Questions:
 
     def __init__(self, nervous: Nervous) -> None:
         self._nervous = nervous
-        self._load()
+        self.load()
 
     def __contains__(self, question: str) -> bool:
         return question in self._by_id
@@ -43,9 +43,9 @@ class Questions:
     def add(self, questions: Sequence[Asked]) -> None:
         rows = [(asked.id, msgspec.json.encode(asked).decode()) for asked in questions]
         self._nervous.each("INSERT OR IGNORE INTO questions VALUES (?, ?)", rows)
-        self._load()
+        self.load()
 
-    def _load(self) -> None:
+    def load(self) -> None:
         rows = self._nervous.rows("SELECT record FROM questions ORDER BY rowid")
         questions = [msgspec.json.decode(record, type=Asked) for (record,) in rows]
         by_note: dict[str, list[Asked]] = {}

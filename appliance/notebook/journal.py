@@ -4,6 +4,7 @@ A change's steps are recorded under `open/` before any file is touched. Moving t
 Whatever is still under `open/` at start-up was never acknowledged, and is taken back.
 """
 
+import contextlib
 import json
 import shutil
 from collections.abc import Iterator, Sequence
@@ -52,6 +53,23 @@ class Journal:
 
     folder: Path
     notebook: Path
+    under_way: list[str] = field(default_factory=list)
+
+    @contextlib.contextmanager
+    def working_on(self, change: str) -> Iterator[None]:
+        """Tell a change that is still being made from one that was abandoned."""
+        self.under_way.append(change)
+        try:
+            yield
+        finally:
+            self.under_way.remove(change)
+
+    def abandoned(self) -> list[str]:
+        alive = {self._open(change) for change in list(self.under_way)}
+        return sorted(record.name for record in self.folder.glob("open/*") if record not in alive)
+
+    def committed(self) -> list[str]:
+        return sorted(f"{record.parent.name}/{record.name}" for record in self.folder.glob("done/*/*"))
 
     def apply(self, change: str, groups: Sequence[Group]) -> list[Group]:
         """Add a batch to the change named `kind/id`, opening it if need be. Returns the groups that were dropped.

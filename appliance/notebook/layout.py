@@ -79,10 +79,13 @@ def stamp(root: Path, path: str) -> str | None:
     return f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
 
 
+def slug_of(text: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower()))
+
+
 def path_for(root: Path, place: Place, title: str, note_id: str) -> str:
     """A readable name. The id's tail keeps it apart from its like, in the archive too, on any disk."""
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", title).lower())
-    slug = "-".join(words).encode()[:SLUG_BYTES].decode(errors="ignore").rstrip("-") or "note"
+    slug = slug_of(title).encode()[:SLUG_BYTES].decode(errors="ignore").rstrip("-") or "note"
     short = f"{place.folder}/{slug}-{note_id[-5:]}.md"
     taken = (root / short).exists() or (root / archived(short)).exists()
     return f"{place.folder}/{slug}-{note_id}.md" if taken else short

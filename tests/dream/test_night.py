@@ -197,7 +197,7 @@ def test_writes_go_on_while_the_grader_hangs_or_dies_and_the_dream_says_so(box, 
     monkeypatch.setattr(night, "audit", audit_with_fault)
     with ThreadPoolExecutor() as pool:
         dreaming = pool.submit(box.owner.dream)
-        eventually(lambda: auditing, seconds=600)
+        eventually(lambda: auditing)
         notes += [box.owner.write(text) for text in UNRELATED]
         report = dreaming.result()
     assert said in report["summary"]

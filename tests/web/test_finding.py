@@ -35,6 +35,16 @@ def test_the_end_of_a_long_note_is_found_with_its_passage(box):
     assert len(found["passage"]) < 2000
 
 
+def test_deep_search_reranks_and_keeps_the_scores_in_order(box):
+    answer = box.owner.write("Mira looks after the printers, so call her when one jams.")
+    for number in range(40):
+        box.owner.write(f"Printer {number} was fixed.")
+    found = box.owner.search("who should I call about a broken printer?", deep=True, limit=41)
+    assert (found[0]["id"], len(found)) == (answer["id"], 41)
+    assert [note["score"] for note in found] == sorted((note["score"] for note in found), reverse=True)
+    assert found[0]["score"] != box.owner.search("who should I call about a broken printer?")[0]["score"]
+
+
 def test_filters(box):
     scout, sysop = box.agent("scout"), box.agent("sysop")
     old = scout.write("Old backup plan.", created="2024-03-01T23:00:00Z", tags=["Ops", "disk"])

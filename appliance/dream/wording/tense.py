@@ -5,8 +5,8 @@ from appliance.dream.wording.tokens import Token, tokens
 
 _COMING = words("will shall would must should")
 _ADVERBS = words("not now also still already always just")
-_PRESENT = words("is are am be being")
-_PAST = words("was were had has have did been")
+_PRESENT = words("is are am be being get gets getting")
+_PAST = words("was were had has have did been got")
 
 
 def changed_tense(first: str, second: str) -> str | None:

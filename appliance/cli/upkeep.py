@@ -1,0 +1,101 @@
+"""Commands for looking after the memory: check, backup, purge."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from appliance.app import folder
+from appliance.cli.common import data_option, examples, json_option, say, show
+from appliance.cli.connection import connect
+from appliance.cli.notes import body_from
+
+
+@click.command(epilog=examples("commonplace check"))
+@data_option
+@json_option
+def check(data: Path, as_json: bool) -> None:
+    """Check that the notebook, the journal and the index agree. Exits with 1, naming the repair, if not."""
+
+    def render(checked: dict[str, Any]) -> str:
+        lines = [f"Warning: {file['path']}: {file['warning']}" for file in checked["warnings"]]
+        lines += [f"{fault['where']}: {fault['what']} {fault['repair']}" for fault in checked["faults"]]
+        verdict = "the notebook, the journal and the index agree" if checked["ok"] else "there are faults"
+        return "\n".join([*lines, f"Files checked: {checked['files']}; {verdict}."])
+
+    with connect(data) as box:
+        checked = box.call("GET", "/check")
+    show(checked, as_json, render)
+    sys.exit(0 if checked["ok"] else 1)
+
+
+@click.command(
+    epilog=examples(
+        "commonplace backup /mnt/usb/memory.tar.zst",
+        "commonplace backup",
+        "commonplace backup restore /mnt/usb/memory.tar.zst --data /srv/new",
+    )
+)
+@click.argument("words", nargs=-1, metavar="[restore] [FILE]")
+@data_option
+@json_option
+def backup(words: tuple[str, ...], data: Path, as_json: bool) -> None:
+    """Back the memory up to FILE, or to the backup folder. With `restore`, unpack FILE into an empty data folder."""
+
+    def render(done: dict[str, Any]) -> str:
+        skipped = [f"Skipped {name}: it is a link or a special file." for name in done["skipped"]]
+        lines = [f"Wrote {done['file']}: {done['files']} files in {done['bytes']:,} bytes.", *skipped, done["warning"]]
+        return "\n".join(filter(None, lines))
+
+    match words:
+        case ["restore", file]:
+            restored = {"data": str(data), "files": _restore(Path(file), data)}
+            show(restored, as_json, lambda done: f"Restored {done['files']} files into {data}.")
+        case [] | [_] if "restore" not in words:
+            with connect(data) as box:
+                done = box.call("POST", "/backups", file=str(Path(words[0]).absolute()) if words else None)
+            show(done, as_json, render)
+        case _:
+            raise click.UsageError("Give one FILE, or `restore` and one FILE.")
+
+
+def _restore(file: Path, data: Path) -> int:
+    from appliance.exchange import backup, backup_file
+
+    backup.require_empty(data, ignoring=(folder.LOCK,))
+    backup_file.verify(file)  # before the folder is made; the restore itself checks again, under the lock
+    with contextlib.closing(folder.Lock(data, "a restore")):
+        return backup.restore(file, data, ignoring=(folder.LOCK,))
+
+
+@click.command(
+    epilog=examples("commonplace purge", "commonplace purge --note k3v9x2m7q1ab", "commonplace purge --yes < key.pem")
+)
+@click.argument("text", required=False)
+@click.option("--note", metavar="ID", help="Erase the whole text of this note or history entry, wherever it stands.")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+@click.option("--dry-run", is_flag=True, help="Only show where it is.")
+@data_option
+@json_option
+def purge(text: str | None, note: str | None, yes: bool, dry_run: bool, data: Path, as_json: bool) -> None:
+    """Erase a leaked secret from the whole data folder, for good.
+
+    Without TEXT it is asked for, or read from standard input, which keeps it out of the shell's history.
+    """
+
+    def render(purged: dict[str, Any]) -> str:
+        heading = "Erased from:" if purged["erased"] else "Found in:"
+        lines = [heading, *(f"  {name}" for name in purged["found_in"] or ["nothing"])]
+        lines += [f"The backup {file} still holds it." for file in purged["backups"]]
+        return "\n".join(lines + purged["warnings"] * purged["erased"])
+
+    if text is None and note is None:
+        text = click.prompt("The text to erase", hide_input=True) if sys.stdin.isatty() else body_from(None)
+    wanted = {"text": text, "note": note}
+    with connect(data) as box:
+        if not (yes or dry_run):
+            say(render(box.call("POST", "/purge", json=wanted)), err=True)
+            click.confirm("Erase it for good? (--yes answers this)", abort=True, err=True)
+        show(box.call("POST", "/purge", json=wanted | {"confirm": not dry_run}), as_json, render)

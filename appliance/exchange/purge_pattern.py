@@ -1,0 +1,85 @@
+"""The traces that a text leaves in the data folder: as written, quoted, escaped, cut short, and in file names."""
+
+import codecs
+import json
+import re
+from collections.abc import Sequence
+
+from appliance.notebook import layout
+
+BLANK = "PURGED"  # plain in markdown, YAML and JSON alike
+SHORTEST_STUMP = 6  # a shorter beginning of the text, cut off by a title or a file name, gives nothing away
+LONGEST_STUMP = 1500  # bytes
+
+_SPACE = rb"(?:\s|\\+[nrt]|(?:(?<=\n)|(?<=\\n))>)+"
+
+
+class Traces:
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = texts
+        self._whole = re.compile(b"|".join(_pattern(text) for text in texts))
+        beginnings = b"|".join(_pattern(text[:SHORTEST_STUMP]) for text in texts)
+        self._stump = re.compile(rb"(?:%b)[^\n]{0,%d}?(?=%b)" % (beginnings, LONGEST_STUMP, _pattern("…")))
+        self._in_other_encodings = [
+            (encoded, BLANK.encode(encoding))
+            for text in texts
+            for encoding in ("utf-16-le", "utf-16-be", "cp1252")
+            if (encoded := text.encode(encoding, "replace")) != text.encode() and encoded.decode(encoding) == text
+        ]
+        self._slugs = [slug for text in texts if len(slug := layout.slug_of(text)) >= SHORTEST_STUMP]
+
+    def found_in(self, data: bytes) -> bool:
+        return self.erased_from(data) != data
+
+    def erased_from(self, data: bytes) -> bytes:
+        for encoded, blank in self._in_other_encodings:
+            if (b"\0" in blank) == data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                data = data.replace(encoded, blank)
+        data = re.sub(rb'("path": ?)("(?:[^"\\]|\\.)*")', self._erased_from_json_path, data)
+        return self._stump.sub(self._erased_stump, self._whole.sub(BLANK.encode(), data))
+
+    def erased_from_text(self, text: str) -> str:
+        return self.erased_from(text.encode()).decode()
+
+    def erased_from_name(self, path: str) -> str:
+        folder, slash, name = path.rpartition("/")
+        for text in self._texts:
+            name = name.replace(text, BLANK)
+        for slug in self._slugs:  # a name is a slug, which may be cut short, and the tail of an id
+            for length in range(min(len(slug), layout.SLUG_BYTES), SHORTEST_STUMP - 1, -1):
+                if slug[:length] in name:
+                    ending = "-" if length == len(slug) else r"-\w+\.md$"
+                    name = re.sub(rf"(?<![^-]){re.escape(slug[:length])}(?={ending})", BLANK, name)
+        return folder + slash + name
+
+    def _erased_stump(self, found: re.Match[bytes]) -> bytes:
+        is_ours = any(_bare(text.encode()).startswith(_bare(found[0])) for text in self._texts)
+        return BLANK.encode() if is_ours else found[0]
+
+    def _erased_from_json_path(self, found: re.Match[bytes]) -> bytes:
+        try:
+            path = json.loads(found[2])
+        except ValueError:
+            return found[0]
+        clean = self.erased_from_name(path)
+        return found[0] if clean == path else found[1] + json.dumps(clean).encode()
+
+
+def _character(character: str) -> bytes:
+    """One character, however often JSON, YAML or markdown have escaped it."""
+    plain = re.escape(character.encode())
+    if character.isascii() and character.isalnum():
+        return plain
+    units = character.encode("utf-16-be").hex()
+    coded = "".join(rf"\\+u(?i:{units[at : at + 4]})" for at in range(0, len(units), 4)).encode()
+    if character == "\\":
+        return rb"\\+"
+    return rb"(?:\\*%b%b|%b)" % (plain, b"'?" if character == "'" else b"", coded)
+
+
+def _pattern(text: str) -> bytes:
+    return _SPACE.join(b"".join(map(_character, word)) for word in text.split())
+
+
+def _bare(data: bytes) -> bytes:
+    return re.sub(rb"[\s\\*`]", b"", data)

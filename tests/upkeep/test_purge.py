@@ -1,0 +1,66 @@
+import json
+
+import pytest
+import zstandard
+from support import commonplace, note_files, problem
+
+
+def holders(box, *parts):
+    """The files of the data folder that hold any of these, in name or content, in any letter case."""
+    found = []
+    for path in filter(lambda path: path.is_file(), box.data.rglob("*")):
+        data = zstandard.decompress(path.read_bytes()) if path.suffix == ".zst" else path.read_bytes()
+        if any(part.lower().encode() in (str(path).encode() + data).lower() for part in parts):
+            found.append(str(path.relative_to(box.data)))
+    return found
+
+
+@pytest.mark.parametrize(
+    "secret",
+    ["Zq7wombat9", 'it\'s "wombat" *[é]* \\ 密', "wombat" + "a1B2c3" * 20, "-- wombat\nline two: of wombat\n  three"],
+    ids=["plain", "quoted", "cut short in titles", "several lines"],
+)
+def test_a_purged_text_is_nowhere_in_the_data_folder_and_undo_still_works(box, secret):
+    agent = box.agent("scout")
+    edited = agent.write(f"Once it was {secret} here.")
+    agent.patch(f"/notes/{edited['id']}", json={"body": "Now clean."}, headers={"If-Match": "*"})
+    agent.write(f"The door takes {secret} today.", tags=["door"])
+    agent.write(f"the door takes {secret} **today**.")
+    titled = agent.write("In the title.", title=" ".join(secret.split()))
+    agent.post(
+        "/events", json={"topic": "t", "body": secret, "data": {"x": [secret]}}, headers={"Idempotency-Key": "k"}
+    )
+    agent.call("POST", "/history", {"body": f"I used {secret} once."})
+    dream = box.owner.dream()
+    backup = box.owner.call("POST", "/backups")["file"]
+    before = note_files(box)
+
+    assert "Aborted" in commonplace("purge", "--data", box.data, "--", secret, stdin=b"n\n", status=1)
+    assert note_files(box) == before
+    purged = json.loads(commonplace("purge", "--yes", "--json", "--data", box.data, stdin=secret.encode()))
+    assert purged["backups"] == [backup]
+    assert holders(box, "wombat") == []
+
+    assert agent.note(titled["id"])["title"] == "PURGED"
+    assert agent.call("GET", "/history")["results"][0]["body"] == "I used PURGED once."
+    assert box.owner.call("POST", f"/dreams/{dream['id']}/undo")["left"] == []
+    assert len(agent.search("door", limit=2)) == 2
+    assert box.owner.call("GET", "/check")["faults"] == []
+    box.restart()
+    assert "purged" in problem(agent.post("/m/ops", json={"body": f"Again: {secret}!"}), 400)
+    assert holders(box, "wombat") == []
+
+
+def test_a_whole_note_can_be_purged_by_its_id(box):
+    note = box.owner.write("The wombat's first text.")
+    box.owner.patch(f"/notes/{note['id']}", json={"body": "The wombat's second."}, headers={"If-Match": "*"})
+    box.owner.call("POST", "/purge", {"note": note["id"], "confirm": True})
+    assert (box.owner.note(note["id"])["body"], holders(box, "wombat")) == ("PURGED", [])
+
+
+def test_a_text_that_would_wreck_the_notebook_is_refused(box):
+    note = box.owner.write("Something.")
+    before = note_files(box)
+    for text in ("a", "created", note["id"]):
+        problem(box.owner.post("/purge", json={"text": text, "confirm": True}), 400)
+    assert note_files(box) == before
