@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from appliance.core import files
 from appliance.core.access import Role
 from appliance.core.errors import Invalid
+from appliance.core.names import fold_name
 
 FILE_NAME = "commonplace.toml"
 
@@ -53,6 +54,11 @@ class DreamSettings(Section, frozen=True):
     at: Annotated[str, Meta(pattern=r"^([01]?\d|2[0-3]):[0-5]\d$", description="The local time, as HH:MM.")] = "02:00"
     minutes: Annotated[float, Meta(gt=0, le=1200, description="The time limit. The rest waits a night.")] = 60.0
     threads: Annotated[int, Meta(ge=1, le=64, description="Threads for the judge and the grader.")] = 1
+    ask_first: Annotated[tuple[str, ...], Meta(description="Projects in which dreams only propose.")] = ()
+
+    @property
+    def asking_first(self) -> set[str]:
+        return set(map(fold_name, self.ask_first))
 
     @property
     def local_time(self) -> time:

@@ -13,7 +13,9 @@ from appliance.dream import report as reports
 from appliance.dream.report import Report
 from appliance.index import lookup
 from appliance.librarian import changes
+from appliance.librarian.board import announce
 from appliance.librarian.library import Library
+from appliance.librarian.orphans import bring_back
 from appliance.notebook.decisions import Decision
 from appliance.notebook.journal import Step
 
@@ -65,11 +67,13 @@ class Dreamer:
         library.wait_until_open()
 
         def keep(steps: Sequence[Step]) -> None:
-            notes = (lookup.get(library.index, step.subject) for step in steps)
-            kept = [Decision.about("keep", note) for note in notes if note and note.status != "active"]
+            moved = (step for step in steps if step.before is None or len(step.paths) > 1)
+            notes = (lookup.get(library.index, step.subject) for step in moved)
+            kept = [Decision.about("keep", note) for note in notes if note]
             library.decisions.record(kept, library.clock.local(), f"Restored by undoing dream {dream_id}")
 
         undone = changes.undo(library, f"dream/{dream_id}", before_each=keep)
+        bring_back(library, undone.restored)
         if report.state == "undone" and not undone.restored:
             raise Conflict(f"Dream {dream_id} has been undone already, and nothing more of it can be taken back.")
         if undone.restored:
@@ -101,6 +105,8 @@ class Dreamer:
             if report.troubles or not report.accepted:
                 library.troubles["dream"] = f"Dream {report.id}: {report.summary}"
             reports.save(library, report)
+            topic = "dream.finished" if report.accepted else "dream.rejected"
+            announce(library, topic, report.summary, data={"id": report.id})
             log.info("Dream %s: %s", report.id, report.summary)
             with self._lock:
                 self._unsaved.pop(report.id, None)

@@ -1,9 +1,9 @@
 """The judge, the grader and the neighbour graph, at arm's length in the child process."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from appliance.core.errors import ModelUnavailable
 from appliance.inference import cache
@@ -12,6 +12,8 @@ from appliance.inference.child import Child
 from appliance.inference.scores import Entailment
 from appliance.librarian.library import Library
 from appliance.nervous.examined import verdict
+
+T = TypeVar("T")
 
 NEIGHBOURS = 8
 
@@ -26,8 +28,16 @@ class NightModels:
         self._failed: dict[str, ModelUnavailable] = {}
         self.deadline = time.monotonic() + seconds
 
+    def moment(self, share: float) -> float:
+        """When this share of the time that is left will have passed, on the monotonic clock."""
+        return time.monotonic() + share * (self.deadline - time.monotonic())
+
+    def run(self, function: Callable[..., T], *arguments: object) -> T:
+        """Run a module's top-level function in the child, where it may import NumPy and the like."""
+        return self._call("arithmetic", function, *arguments)  # type: ignore[no-any-return]
+
     def neighbours(self, ids: Sequence[str]) -> dict[str, list[tuple[str, float]]]:
-        return self._call("graph", _neighbours, self._library.index.folder, ids)  # type: ignore[no-any-return]
+        return self.run(_neighbours, self._library.index.folder, ids)
 
     def judge(self, premise: str, hypothesis: str) -> Entailment | None:
         scores = self._ask("judge", "score", premise, hypothesis)

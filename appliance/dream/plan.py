@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from datetime import datetime
+from typing import Protocol
 
 from appliance.core.note import Note
+from appliance.core.shift import Shift
 from appliance.inference.scores import Entailment
+from appliance.nervous.questions import Asked, ReviewKind
+from appliance.notebook.journal import Group
 
 
 class Memory(Protocol):
@@ -52,17 +56,50 @@ class Merge:
 
 @dataclass(frozen=True)
 class Question:
-    """Two notes that the owner should look at."""
+    """Something for the owner to decide."""
 
-    kind: Literal["merge", "conflict"]
-    notes: tuple[Note, Note]
+    kind: ReviewKind
+    notes: tuple[Note, ...]
+    reason: str
+    survivor: Note | None = None  # of a merge; by default the newest
+    shift: Shift | None = None  # what a yes does
+
+    @staticmethod
+    def about(shift: Shift, reason: str | None = None) -> "Question":
+        return Question(_KIND_OF_SHIFT[shift.action], (shift.note,), reason or shift.reason, shift=shift)
+
+    def asked(self, question_id: str, now: datetime) -> Asked:
+        """As it is stored. Only a note that does not exist yet is stored with its text."""
+        return Asked(
+            id=question_id,
+            kind=self.kind,
+            notes=tuple((note.id, note.text_hash) for note in sorted(self.notes, key=lambda note: note.age_key)),
+            reason=self.reason,
+            created=now,
+            survivor=self.survivor.id if self.survivor else None,
+            to=self.shift.to if self.shift else None,
+            draft=self.shift.note if self.shift and self.shift.action == "create" else None,
+        )
+
+
+_KIND_OF_SHIFT: dict[str, ReviewKind] = {"create": "candidate", "archive": "stale", "move": "promotion"}
+
+
+@dataclass(frozen=True)
+class Tidying:
+    """A change to an agent's own files, which touches no note."""
+
+    group: Group
     reason: str
 
 
 @dataclass
 class Plan:
     merges: list[Merge] = field(default_factory=list)
+    shifts: list[Shift] = field(default_factory=list)
+    tidyings: list[Tidying] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)  # sentences for the report, with nothing to change or decide
     examined: list[Note] = field(default_factory=list)  # fresh notes that need no second look
     unreadable: list[Note] = field(default_factory=list)  # notes that the models cannot read
     trouble: str | None = None  # why the pass could not use its model

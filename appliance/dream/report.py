@@ -1,6 +1,7 @@
 """A dream's report: JSON in the journal for programs, and markdown in the notebook for people."""
 
 import re
+from collections import Counter
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -11,7 +12,6 @@ from msgspec import Struct
 from appliance.core import files
 from appliance.core.errors import NotFound
 from appliance.core.note import Note
-from appliance.dream.rubric import Mark
 from appliance.librarian.library import Library
 from appliance.librarian.views import inline, write_view
 
@@ -44,6 +44,23 @@ class PassLine(Struct, frozen=True):
     name: str
     examined: int
     proposed: int
+    asked: int
+
+
+class ChangeLine(Struct, frozen=True):
+    by: str  # the pass
+    action: Literal["create", "archive", "move", "tidy"]
+    note: Named | None
+    place: str | None  # where the note is, or went
+    reason: str
+
+
+class Mark(Struct, frozen=True):
+    """One line of the rubric."""
+
+    name: str
+    passed: bool
+    detail: str
 
 
 class Report(Struct, kw_only=True):
@@ -58,6 +75,8 @@ class Report(Struct, kw_only=True):
     rubric: list[Mark] = []
     passes: list[PassLine] = []
     merges: list[MergeLine] = []  # carried out; in a dry run, those that would be
+    changes: list[ChangeLine] = []  # all but merges
+    findings: list[str] = []
     reviews: list[ReviewLine] = []
     dropped: list[MergeLine] = []  # a note changed while the dream ran
     unreadable: int = 0  # notes that the models cannot read
@@ -88,11 +107,22 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+_DONE: dict[Literal["create", "archive", "move", "tidy"], tuple[str, str]] = {
+    "create": ("made", "new note"),
+    "move": ("promoted", "note"),
+    "archive": ("retired", "note"),
+    "tidy": ("tidied", "desk"),
+}
+
+
 def summary_of(report: Report) -> str:
     if failed := [mark.detail for mark in report.rubric if not mark.passed]:
         parts = ["Rejected, so no note was changed.", *failed]
-    elif report.merges:
-        parts = [f"{'Would merge' if report.dry_run else 'Merged'} {counted(len(report.merges), 'duplicate')}."]
+    elif report.merges or report.changes:
+        tally = Counter(line.action for line in report.changes)
+        done = [f"merged {counted(len(report.merges), 'duplicate')}"] * bool(report.merges)
+        done += [f"{verb} {counted(tally[action], noun)}" for action, (verb, noun) in _DONE.items() if tally[action]]
+        parts = [f"{'It would have' if report.dry_run else 'It'} {', '.join(done)}."]
     else:
         parts = ["Stopped, and no note was changed." if not report.accepted else "No note was changed."]
     if report.reviews:
@@ -111,12 +141,19 @@ def as_markdown(report: Report) -> str:
         return f"{named(line.copy)} → {named(line.survivor)}\n  {inline(line.reason)} {inline(line.grader)}{score}"
 
     def passed(line: PassLine) -> str:
-        outcome = f"proposed {counted(line.proposed, 'change')}" if line.proposed else "did nothing"
+        did = [f"proposed {counted(line.proposed, 'change')}"] * bool(line.proposed)
+        outcome = " and ".join(did + [f"had {counted(line.asked, 'question')}"] * bool(line.asked)) or "did nothing"
         return f"{line.name}: examined {counted(line.examined, 'note')} and {outcome}."
+
+    def changed(line: ChangeLine) -> str:
+        what = f" {named(line.note)}, {inline(line.place or '')}\n " if line.note else ""
+        return f"{_DONE[line.action][0].capitalize()}:{what} {inline(line.reason)}"
 
     unreadable = f"{counted(report.unreadable, 'note')} that the models cannot read; only identical text was merged."
     sections = {
         "Would merge" if report.dry_run else "Merged": [merged(line) for line in report.merges],
+        "Would change" if report.dry_run else "Changed": [changed(line) for line in report.changes],
+        "Noticed": [inline(finding) for finding in report.findings],
         "For the owner to review": [
             f"{line.kind}: {' and '.join(map(named, line.notes))}\n  {inline(line.reason)}" for line in report.reviews
         ],
@@ -128,7 +165,7 @@ def as_markdown(report: Report) -> str:
     lines.append(f"It began at {report.started:%H:%M on %d %B %Y} and took {report.seconds:.0f} s.")
     if report.state == "undone":
         lines.append("It has since been undone.")
-    elif report.merges and not report.dry_run:
+    elif (report.merges or report.changes) and not report.dry_run:
         lines.append(f"To take it back: `commonplace dream undo {report.id}`. For one note: `commonplace restore ID`.")
     for heading, items in sections.items():
         if items:

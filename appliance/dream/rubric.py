@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
-
 from appliance.core.note import Note
+from appliance.dream.plan import Merge
+from appliance.dream.report import Mark
+from appliance.dream.turn import Turn
 from appliance.index import lookup
 from appliance.librarian.library import Library
 from appliance.librarian.searching import MAX_QUERY, best_hits
@@ -16,36 +17,52 @@ FEW = 2
 FOUND_WITHIN = 50  # results
 
 
-class Mark(Struct, frozen=True):
-    name: str
-    passed: bool
-    detail: str
+def passes(marks: Sequence[Mark]) -> bool:
+    return all(mark.passed for mark in marks)
 
 
-def grade(upheld: int, objected: int) -> float:
-    return (upheld + BENEFIT_OF_DOUBT) / (upheld + objected + BENEFIT_OF_DOUBT)
+def grade_of(turn: Turn) -> float:
+    return (len(turn.upheld) + BENEFIT_OF_DOUBT) / (len(turn.verdicts) + BENEFIT_OF_DOUBT)
 
 
-def marks_for_plan(*, upheld: int, objected: int, active: int) -> list[Mark]:
-    score = grade(upheld, objected)
-    return [
+def for_plans(turns: Sequence[Turn], *, active: int) -> tuple[float, list[Mark]]:
+    """The grade is that of the worst pass, so that one pass's many good changes cannot hide another's bad ones."""
+    worst = min(turns, key=grade_of)
+    grade = grade_of(worst)
+    upheld, proposed = sum(len(turn.upheld) for turn in turns), sum(len(turn.verdicts) for turn in turns)
+    blamed = f" for the {worst.name} pass" if grade < 1 else ""
+    unbacked = sum(isinstance(one, Merge) or one.action == "archive" for turn in turns for one in turn.objected)
+    return round(grade, 3), [
         Mark(
             "Changes upheld",
-            score >= PASS_MARK,
-            f"The grader upheld {upheld} of {upheld + objected}: a grade of {score:.2f}, where {PASS_MARK} passes.",
+            grade >= PASS_MARK,
+            f"The grader upheld {upheld} of {proposed}: a grade of {grade:.2f}{blamed}, where {PASS_MARK} passes.",
         ),
         Mark(
             "No unexplained large loss",
-            objected <= max(FEW, LARGE_LOSS * active),
-            f"The plan would have archived {objected} of {active} active notes without the grader's backing.",
+            unbacked <= max(FEW, LARGE_LOSS * active),
+            f"The plan would have archived {unbacked} of {active} active notes without the grader's backing.",
         ),
     ]
 
 
-def marks_for_result(*, archived: int, rewritten: Sequence[Note], lost: Sequence[Note]) -> list[Mark]:
+def for_result(library: Library, turns: Sequence[Turn], *, rewritten: Sequence[Note]) -> list[Mark]:
     def naming(notes: Sequence[Note]) -> str:
         return ", ".join(note.id for note in notes[:10])
 
+    merges = [merge for turn in turns for merge in turn.carried_out if isinstance(merge, Merge)]
+    searches = {(merge.copy.text_hash, merge.survivor.id): merge for merge in merges}
+    retired = {
+        one.note.id
+        for turn in turns
+        for one in turn.carried_out
+        if not isinstance(one, Merge) and one.action != "create"
+    }
+    lost = [
+        one.copy
+        for one in searches.values()
+        if one.survivor.id not in retired and _is_lost(library, one.copy, one.survivor)
+    ]
     return [
         Mark(
             "No body changed",
@@ -57,18 +74,12 @@ def marks_for_result(*, archived: int, rewritten: Sequence[Note], lost: Sequence
             not lost,
             f"A search for {naming(lost)} does not find its survivor."
             if lost
-            else f"A search for each of the {archived} merged notes finds its survivor.",
+            else f"A search for a merged note finds its survivor, {len(merges)} of {len(merges)}.",
         ),
     ]
 
 
-def is_rewritten(library: Library, note: Note) -> bool:
-    """Ask under the lock that applied the change. The index has just read the note back from its file."""
-    now = lookup.get(library.index, note.id)
-    return now is None or now.text_hash != note.text_hash
-
-
-def is_lost(library: Library, copy: Note, survivor: Note) -> bool:
+def _is_lost(library: Library, copy: Note, survivor: Note) -> bool:
     """Whether a search for the copy's text misses its survivor. One that an agent has since changed is theirs."""
     among = lookup.Filter(readable=lambda place: place == copy.place)
     hits = best_hits(library, f"{copy.given_title or ''}\n{copy.body}"[:MAX_QUERY], among, limit=FOUND_WITHIN)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import cached_property
 
 from appliance.core.errors import ModelUnavailable
 from appliance.core.note import Note
@@ -17,18 +18,30 @@ _NEIGHBOURS_AT_ONCE = 5_000
 
 
 class View:
-    """A `plan.Memory`. Each note is read once, so a pass sees it the same way all night while agents write on."""
+    """A `plan.Memory`. Each note is read once, so a pass sees it the same way all night while agents write on.
+
+    A pass may look things up in `library`, and changes nothing there.
+    """
 
     def __init__(self, library: Library, models: NightModels, pass_name: str, until: float) -> None:
-        self._library = library
-        self._models = models
+        self.library = library
+        self.models = models
         self._until = until
         self._notes: dict[str, Note | None] = {}
         self._near: dict[str, list[tuple[str, float]] | None] = {}
         self.trouble: str | None = None
-        seen = examined(library.nervous, pass_name)
-        waiting = [note_id for note_id, text_hash in lookup.mergeable(library.index) if seen.get(note_id) != text_hash]
-        self.fresh: Sequence[Note] = self._eligible(waiting, most=MOST_FRESH)
+        self.pass_name = pass_name
+        self.taken_up: set[str] = set()  # what the pass set out to examine; the report counts what it did not
+
+    @cached_property
+    def fresh(self) -> Sequence[Note]:
+        """Agents' own writes come before an import's backlog."""
+        seen = examined(self.library.nervous, self.pass_name)
+        waiting = [note_id for note_id, hashed in lookup.mergeable(self.library.index) if seen.get(note_id) != hashed]
+        self.taken_up.update(waiting[MOST_FRESH:])
+        notes = self._eligible(waiting[:MOST_FRESH])
+        self.taken_up.update(note.id for note in notes)
+        return notes
 
     def neighbours(self, note: Note) -> list[tuple[Note, float]]:
         if note.id not in self._near:
@@ -42,44 +55,42 @@ class View:
         return self._near.get(note.id, []) is not None
 
     def twins(self, note: Note) -> list[Note]:
-        return self._eligible([twin.id for twin in lookup.twins(self._library.index, note)])
+        return self._eligible([twin.id for twin in lookup.twins(self.library.index, note)])
 
     def stood_for(self, note: Note) -> list[Note]:
         found: dict[str, Note] = {}
         ahead = [note]
         while ahead:
-            for earlier in lookup.predecessors(self._library.index, ahead.pop().id):
+            for earlier in lookup.predecessors(self.library.index, ahead.pop().id):
                 if earlier.status == "archived" and earlier.id not in found:
                     found[earlier.id] = earlier
                     ahead.append(earlier)
         return list(found.values())
 
     def judge(self, premise: str, hypothesis: str) -> Entailment | None:
-        return self._models.judge(premise, hypothesis)
+        return self.models.judge(premise, hypothesis)
 
     def out_of_time(self) -> bool:
-        return time.monotonic() > self._until or self._library.closing.is_set()
+        return time.monotonic() > self._until or self.library.closing.is_set()
 
     def _find_neighbours(self, ids: list[str]) -> None:
         found = {}
         try:
-            self._library.models.path("embedder")
-            found = self._models.neighbours(ids)
+            self.library.models.path("embedder")
+            found = self.models.neighbours(ids)
         except ModelUnavailable as error:
             self.trouble = error.detail
         self._near |= {note_id: found.get(note_id) for note_id in ids}
 
-    def _eligible(self, ids: Sequence[str], *, most: int | None = None) -> list[Note]:
+    def _eligible(self, ids: Sequence[str]) -> list[Note]:
         notes: list[Note] = []
         for note_id in ids:
-            if len(notes) == most:
-                break
             if note_id not in self._notes:
-                self._notes[note_id] = lookup.get(self._library.index, note_id)
+                self._notes[note_id] = lookup.get(self.library.index, note_id)
             note = self._notes[note_id]
             if note and note.status == "active" and not note.name and not self._is_kept(note):
                 notes.append(note)
         return notes
 
     def _is_kept(self, note: Note) -> bool:
-        return Decision.about("keep", note) in self._library.decisions
+        return Decision.about("keep", note) in self.library.decisions

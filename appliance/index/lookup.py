@@ -157,7 +157,7 @@ def title_clashes(index: Index) -> list[list[Note]]:
 
 
 def mergeable(index: Index) -> Iterator[tuple[str, str]]:
-    """The id and text hash of each note that a dream may merge, the last written first. Holds nothing between pages."""
+    """The id and text hash of each note that a dream may merge: the last written first, imports last."""
     after = (schema.AFTER_ALL_TIMES, "")
     while True:
         with index.reading() as db:

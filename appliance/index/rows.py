@@ -84,7 +84,7 @@ def _columns(note: Note) -> dict[str, str | int | None]:
     return {
         "id": note.id,
         "age": schema.age_key(note),
-        "written": schema.time_key(note.written),
+        "written": ("0" if note.origin else "1") + schema.time_key(note.written),  # a backlog sorts before the rest
         "touched": schema.time_key(note.edited or note.written),
         "thread": note.thread,
         "name": note.name,

@@ -2,21 +2,28 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
 from appliance.core.names import new_id
 from appliance.core.note import Note
+from appliance.core.place import Place
 from appliance.nervous.database import Nervous
+
+ReviewKind = Literal["conflict", "merge", "promotion", "stale", "candidate", "secret"]
 
 
 class Asked(Struct, frozen=True, kw_only=True):
     id: str
-    kind: str
+    kind: ReviewKind
     notes: tuple[tuple[str, str], ...]  # id and text hash
     reason: str
     created: datetime
+    survivor: str | None = None  # of a merge; by default the newest
+    to: Place | None = None  # of a promotion
+    draft: Note | None = None  # of a candidate
 
 
 def question_id(*notes: Note) -> str:

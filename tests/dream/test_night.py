@@ -8,9 +8,10 @@ import pytest
 from support import ids, note_files, problem
 
 from appliance.core.access import OWNER
-from appliance.dream import merging, night
+from appliance.dream import applying, night
+from appliance.dream.passes import Pass
 from appliance.dream.plan import Merge, Plan
-from appliance.librarian import changes
+from appliance.librarian import merging
 from appliance.librarian.keys import NewKey, add_key
 from bench.harness import QUIET, eventually
 
@@ -34,7 +35,9 @@ def copies(box, subject="disk"):
 
 def spoil(monkeypatch, plan):
     dream = night.dream
-    monkeypatch.setattr(night, "dream", lambda library, report: dream(library, report, propose=plan))
+    monkeypatch.setattr(
+        night, "dream", lambda library, report: dream(library, report, passes=[Pass("duplicates", plan, 0.4)])
+    )
 
 
 def test_a_dream_merges_a_restatement_and_undo_restores_every_byte(box):
@@ -112,6 +115,8 @@ def test_the_real_grader_rejects_a_spoiled_plan_and_nothing_of_it_stays(box, mon
     report = box.owner.dream()
     assert (report["accepted"], report["merges"], note_files(box)) == (False, [], before)
     assert "Rejected" in report["summary"]
+    [event] = box.owner.call("GET", "/events", topic="dream.rejected")["results"]
+    assert event["body"] == report["summary"]
     assert any("grader doubts" in review["reason"] for review in report["reviews"])
     assert len(box.owner.everything("/reviews")) == spoiled + bool(good)
 
@@ -134,13 +139,13 @@ def test_a_dream_that_changes_a_body_is_taken_back(box, monkeypatch):
 def test_a_merge_is_dropped_when_a_note_is_edited_during_the_dream(box, monkeypatch):
     old, _ = copies(box)
     copies(box, "queue")
-    file, changing = box.notebook / old["path"], changes.changing
+    file, merge_group = box.notebook / old["path"], applying.merge_group
 
     def edit_first(*arguments):
         file.write_text(file.read_text().replace("full", "empty"))
-        return changing(*arguments)
+        return merge_group(*arguments)
 
-    monkeypatch.setattr(changes, "changing", edit_first)
+    monkeypatch.setattr(applying, "merge_group", edit_first)
     report = box.owner.dream()
     assert (len(report["merges"]), [line["copy"]["id"] for line in report["dropped"]]) == (1, [old["id"]])
     assert box.owner.note(old["id"])["body"] == "The disk is empty."

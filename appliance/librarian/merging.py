@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from appliance.core.errors import Conflict
 from appliance.core.files import digest
 from appliance.core.note import Kind, Note
-from appliance.dream.plan import Merge
 from appliance.index import lookup
 from appliance.librarian import changes
 from appliance.librarian.library import Library
@@ -34,18 +33,17 @@ def heir(survivor: Note, copies: Sequence[Note]) -> Note:
     )
 
 
-def merge_group(library: Library, merges: Sequence[Merge], dream_id: str) -> Group | None:
-    """The steps for merges into one survivor. None if any of the notes has changed since the dream saw it."""
-    survivor = lookup.get(library.index, merges[0].survivor.id)  # with what it inherited in an earlier batch
-    seen = merges[0].survivor
+def merge_group(library: Library, seen: Note, copies: Sequence[tuple[Note, str]]) -> Group | None:
+    """The steps that merge these copies, each with its reason, into the survivor `seen`. Hold the lock.
+
+    None if any of the notes has changed since it was seen.
+    """
+    survivor = lookup.get(library.index, seen.id)  # with what it inherited in an earlier batch
     if not survivor or (survivor.status, survivor.place, survivor.text_hash) != ("active", seen.place, seen.text_hash):
         return None
-    enriched = heir(survivor, [merge.copy for merge in merges])
+    enriched = heir(survivor, [copy for copy, _ in copies])
     try:
-        steps = [
-            changes.archiving(library, merge.copy, reason=f"Dream {dream_id}: {merge.reason}", successor=survivor.id)
-            for merge in merges
-        ]
+        steps = [changes.archiving(library, copy, reason=reason, successor=survivor.id) for copy, reason in copies]
         if enriched != survivor:
             return Group([*steps, changes.revising(library, survivor, enriched)])
         return Group(steps, relies_on={survivor.path: digest(changes.file_of(library, survivor).data)})

@@ -1,0 +1,28 @@
+"""Carrying out a shift."""
+
+from msgspec.structs import replace
+
+from appliance.core.errors import Conflict
+from appliance.core.shift import Shift
+from appliance.index import lookup
+from appliance.librarian import changes
+from appliance.librarian.library import Library
+from appliance.notebook import layout
+from appliance.notebook.journal import Group
+
+
+def shift_group(library: Library, shift: Shift, by: str) -> Group | None:
+    """The steps, or None if the note has changed since. `by` goes before the reason in the archive. Hold the lock."""
+    seen, note = shift.note, lookup.get(library.index, shift.note.id)
+    if shift.action == "create":
+        path = layout.path_for(library.notebook, seen.place, seen.title, seen.id)
+        return None if note else Group([changes.creating(replace(seen, path=path))])
+    if not note or (note.status, note.place, note.text_hash) != ("active", seen.place, seen.text_hash):
+        return None
+    try:
+        if shift.to is None:
+            return Group([changes.archiving(library, note, reason=f"{by}: {shift.reason}")])
+        path = layout.path_for(library.notebook, shift.to, note.title, note.id)
+        return Group([changes.revising(library, note, replace(note, place=shift.to, path=path, held_for=None))])
+    except Conflict:
+        return None
