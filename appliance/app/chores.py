@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from appliance.app import nights
@@ -13,7 +14,8 @@ from appliance.app.box import Box
 from appliance.app.fetching import fetch_missing
 from appliance.core.access import OWNER
 from appliance.core.errors import CommonplaceError
-from appliance.librarian import board, jobs, leases, shelving
+from appliance.exchange.backup import back_up
+from appliance.librarian import board, daily, jobs, leases, orphans, shelving
 from appliance.librarian.library import Library
 from appliance.nervous.uptime import BEAT_EVERY
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 LOOK_EVERY = 30.0  # seconds
+RETURN_GRACE = 0.5  # a file that an editor or git has removed may be back in a moment
 FETCH_AGAIN_AFTER = 600.0
 
 
@@ -40,8 +43,8 @@ def running_chores(box: Box) -> Iterator[None]:
         ]
         if library.settings.models.fetch:
             chores.append(lambda: _fetch_models(library))
-        if library.settings.dream.nightly:
-            chores.append(lambda: _dream_nightly(box))
+        if library.settings.dream.nightly or library.settings.backup.nightly:
+            chores.append(lambda: _work_nights(box))
         for chore in chores:
             thread = threading.Thread(target=chore)
             thread.start()
@@ -92,14 +95,23 @@ def _follow_notebook(box: Box, watcher: "Watcher | None") -> None:
                 changed = watcher.changes()
             else:
                 changed = set() if library.closing.wait(LOOK_EVERY) else None
+            removed = changed is None or any(_was_removed(library, path) for path in changed)
             if changed is None:
                 shelving.shelve_all(library)
             elif changed:
                 shelving.shelve_some(library, sorted(changed))
+            if removed and not library.closing.wait(RETURN_GRACE):
+                shelving.shelve_all(library)
+                orphans.bring_back_all(library)
+
+
+def _was_removed(library: Library, path: str) -> bool:
+    """By hand: what the box moves itself has left the index already."""
+    return not (library.notebook / path).exists() and path.isprintable() and library.index.stamp(path) is not None
 
 
 def _keep_house(library: Library) -> None:
-    saved = time.monotonic()
+    saved, collated = time.monotonic(), library.clock.now() - timedelta(days=1)
     while not library.closing.is_set():
         with attempting(library, "Embedding"):
             while library.opened.is_set() and not library.closing.is_set() and shelving.embed(library, passages=16):
@@ -112,6 +124,8 @@ def _keep_house(library: Library) -> None:
                 library.presence.save()
             with attempting(library, "Rolling old events"):
                 board.roll_old_events(library)
+            with attempting(library, "Writing the daily note"):
+                collated = daily.write_changed_days(library, since=collated)
         library.chores.wait(LOOK_EVERY)
         library.chores.clear()
 
@@ -131,12 +145,16 @@ def _fetch_models(library: Library) -> None:
         pass
 
 
-def _dream_nightly(box: Box) -> None:
+def _work_nights(box: Box) -> None:
     library = box.library
     while True:
         with attempting(library, "The nightly dream"):
             if (night := nights.due_night(library)) and library.opened.wait(LOOK_EVERY):
-                box.dreamer.start(OWNER)[1].result()
+                if library.settings.backup.nightly:
+                    with attempting(library, "The nightly backup"):
+                        back_up(library, OWNER)
+                if library.settings.dream.nightly:
+                    box.dreamer.start(OWNER)[1].result()
                 if not library.closing.is_set():  # a dream that was cut short is owed at the next start
                     nights.mark_dreamt(library, night)
         if library.closing.wait(LOOK_EVERY):

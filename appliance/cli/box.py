@@ -81,12 +81,14 @@ def status(data: Path, as_json: bool) -> None:
             ["Projects", ", ".join(f"{one['name']} ({one['notes']})" for one in status["projects"]) or "none"],
             ["Pending", f"{status['pending']} without vectors"],
             ["Reviews", f"{status['reviews']} open"],
+            ["Last backup", status["last_backup"] or "none yet"],
             ["Last dream", f"{last['id']}: {last['summary']}" if last else "none yet"],
             *(
                 [one["role"].title(), one["model"] + " (unavailable)" * bool(one["trouble"])]
                 for one in status["models"]
             ),
             *(["Trouble", trouble] for trouble in status["troubles"]),
+            *(["Advice", advice] for advice in status["advice"]),
             *(["Warning", f"{file['path']}: {file['warning']}"] for file in status["warnings"]),
         ]
         return table(rows)

@@ -54,6 +54,9 @@ class DreamSettings(Section, frozen=True):
     at: Annotated[str, Meta(pattern=r"^([01]?\d|2[0-3]):[0-5]\d$", description="The local time, as HH:MM.")] = "02:00"
     minutes: Annotated[float, Meta(gt=0, le=1200, description="The time limit. The rest waits a night.")] = 60.0
     threads: Annotated[int, Meta(ge=1, le=64, description="Threads for the judge and the grader.")] = 1
+    general_project: Annotated[
+        str, Meta(description="Where notes go that are distilled from history entries without a project.")
+    ] = "general"
     ask_first: Annotated[tuple[str, ...], Meta(description="Projects in which dreams only propose.")] = ()
 
     @property
@@ -71,6 +74,14 @@ class BoardSettings(Section, frozen=True):
     streams_per_key: Annotated[int, Meta(ge=1, description="Streams and long polls that a key may have open.")] = 64
 
 
+_Days = Annotated[int, Meta(ge=7, le=36500, description="Days without a change, a reading or a citation.")]
+
+
+class AgeSettings(Section, frozen=True):
+    fact_days: _Days = 180
+    task_days: _Days = 45
+
+
 class BackupSettings(Section, frozen=True):
     nightly: Annotated[bool, Meta(description="Take a backup every night, before the dream.")] = True
     folder: Annotated[str, Meta(description="Best on another disk. Empty is a folder beside the data folder.")] = ""
@@ -82,6 +93,7 @@ class Settings(Section, frozen=True):
     models: ModelSettings = ModelSettings()
     dream: DreamSettings = DreamSettings()
     board: BoardSettings = BoardSettings()
+    ages: AgeSettings = AgeSettings()
     backup: BackupSettings = BackupSettings()
     roles: dict[str, Role] = {}
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from appliance.core.language import is_readable
 from appliance.core.text import normal_form
 from appliance.dream.plan import Grading, Merge
 from appliance.dream.wording.changes import variants
-from appliance.dream.wording.language import is_readable
 from appliance.dream.wording.order import is_reordered, is_rewired
 from appliance.dream.wording.passages import passages, unaccented
 from appliance.dream.wording.titles import comparable_titles, lost_particular, lost_words

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from appliance.core.language import is_readable
 from appliance.core.note import Note
 from appliance.core.text import normal_form
 from appliance.dream.wording.changes import edits, is_close, variants
-from appliance.dream.wording.language import is_readable
 from appliance.dream.wording.passages import passages
 from appliance.dream.wording.titles import comparable_titles, lost_particular, lost_words
 from appliance.dream.wording.tokens import content

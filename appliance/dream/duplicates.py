@@ -6,11 +6,11 @@ from functools import cache
 from itertools import islice
 
 from appliance.core.errors import ModelUnavailable
+from appliance.core.language import is_readable
 from appliance.core.note import Note
 from appliance.core.text import normal_form
 from appliance.dream.comparison import Finding, Judging, clash, compare, resembles_without_matching
 from appliance.dream.plan import Memory, Merge, Plan, Question
-from appliance.dream.wording.language import is_readable
 from appliance.dream.wording.titles import lost_particular
 from appliance.inference.scores import Entailment
 

@@ -1,4 +1,4 @@
-"""One dream: gather; then each pass proposes, the grader audits and the journal applies; verify, or take it all back."""
+"""One dream: gather; each pass proposes, the grader audits and the journal applies; verify, or take it all back."""
 
 import contextlib
 import time
@@ -10,11 +10,12 @@ from appliance.dream import conclusion, rubric
 from appliance.dream import report as reports
 from appliance.dream.applying import apply_turn
 from appliance.dream.audit import audit
+from appliance.dream.morning import prepare_morning
 from appliance.dream.night_models import NightModels
-from appliance.dream.passes import PASSES, Pass
+from appliance.dream.passes import PASSES
 from appliance.dream.plan import Merge
 from appliance.dream.report import Report
-from appliance.dream.turn import Turn, notes_of
+from appliance.dream.turn import Pass, Proposal, Turn, notes_of
 from appliance.dream.view import View
 from appliance.index import lookup
 from appliance.librarian import changes, shelving
@@ -33,8 +34,9 @@ def dream(library: Library, report: Report, *, passes: Sequence[Pass] = PASSES) 
         library.wait_until_open()
         shelving.shelve_all(library)
         with contextlib.closing(NightModels(library, library.settings.dream.minutes * 60 * MODELS_UNTIL)) as models:
-            turns = _graded_turns(library, models, report, passes)
-        conclusion.conclude(library, report, turns)
+            conclusion.conclude(library, report, _graded_turns(library, models, report, passes))
+            if report.accepted and not report.dry_run:
+                prepare_morning(library, models, report)
     except CommonplaceError as error:
         report.troubles.append(error.detail)
     report.troubles = list(dict.fromkeys(report.troubles))
@@ -77,7 +79,8 @@ def _audited_turn(library: Library, models: NightModels, one: Pass, report: Repo
     plan = one.propose(view)
     turn = Turn(one.name, view, plan)
     report.troubles += filter(None, (view.trouble, plan.trouble))
-    for proposal in (*plan.merges, *plan.shifts):
+    proposals: list[Proposal] = [*plan.merges, *plan.shifts]
+    for proposal in proposals:
         notes = notes_of(proposal)
         if question_id(*notes) in library.questions or Decision.about("keep", notes[0]) in library.decisions:
             continue

@@ -1,5 +1,6 @@
 """One pass's turn in a dream: what it proposed, and what became of each proposal."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from appliance.core.note import Note
@@ -9,6 +10,18 @@ from appliance.dream.plan import Merge, Plan
 from appliance.dream.view import View
 
 Proposal = Merge | Shift
+
+
+def _unexpected(shift: Shift, view: View) -> Verdict:
+    return Verdict(False, None, f"This pass has no business to {shift.action} a note.")
+
+
+@dataclass(frozen=True)
+class Pass:
+    name: str
+    propose: Callable[[View], Plan]
+    share: float  # of the time that is left, for proposing; grading and the later passes need the rest
+    audit_shift: Callable[[Shift, View], Verdict] = _unexpected  # a check that does not trust the pass
 
 
 @dataclass

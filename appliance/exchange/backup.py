@@ -103,7 +103,7 @@ class _Snapshot:
 
     def take(self) -> None:
         self._catch_up()
-        with self._library.lock, self._library.nervous.held() as image:
+        with self._library.lock, self._library.events.rolling, self._library.nervous.held() as image:
             self._catch_up()
             self._add(DATABASE, None, image, self._library.clock.now().timestamp())
 

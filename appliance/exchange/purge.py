@@ -44,7 +44,7 @@ def purge(library: Library, caller: Caller, wanted: Purge) -> Purged:
     library.wait_until_open()
     texts = _texts(library, caller, wanted)
     traces = Traces(texts)
-    with library.lock:
+    with library.lock, library.events.rolling:
         if wanted.confirm and library.journal.under_way:
             raise Conflict("A dream or an import is under way, and may write the text again. Purge when it has ended.")
         rewrites = list(_rewrites(library, traces))
@@ -106,6 +106,7 @@ def _erase(library: Library, traces: Traces, rewrites: list[tuple[Path, bytes]])
             files.move(file, file.with_name(f"{files.digest(clean)[:6]}-{name}" if taken else name))
     erasing.erase(library.nervous, traces.erased_from_text)
     library.questions.load()
+    library.events.refresh_recent()
     shelving.rebuild(library)
 
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from msgspec import Struct
 
@@ -21,6 +21,8 @@ MOST_ENTRIES = 200  # for each agent
 MOST_NOTES = 50
 
 _NOBODY = Caller(agent="")  # reads every project and desk, and has no private place
+
+RECENT = 500  # records whose days are rewritten at one look
 
 
 class AgentDay(Struct, frozen=True, kw_only=True):
@@ -51,6 +53,17 @@ def write_daily(library: Library, day: date) -> None:
     daily, path = read_daily(library, _NOBODY, day), f"daily/{day}.md"
     if daily.agents or (library.notebook / path).exists():
         write_view(library, path, as_markdown(daily))
+
+
+def write_changed_days(library: Library, *, since: datetime) -> datetime:
+    """Rewrite the days of what has been written since then. Returns the moment to pass next time."""
+    with library.lock:  # whatever took its time from the clock before now is in the index
+        now = library.clock.now()
+    among = lookup.Filter(readable=lambda _: True, forms=("note", "history"), written_since=since)
+    written, _ = lookup.listing(library.index, among, limit=RECENT)
+    for day in sorted({library.clock.local(note.created).date() for note in written}):
+        write_daily(library, day)
+    return now
 
 
 def as_markdown(daily: Daily) -> str:

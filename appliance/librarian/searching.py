@@ -42,13 +42,17 @@ def search_notes(
     found = [Found(**served_fields(library, hit.note), score=round(hit.score, 4), passage=hit.passage) for hit in hits]
     library.uses.count((note.id for note in found[:USED]), caller.agent, "found", library.clock.now())
     if not library.models.embedder():
-        return Results(found, _without(library, caller, "embedder", "Searched by keyword only."))
+        return Results(found, keyword_only_notice(library, caller))
     return Results(found, _without(library, caller, "reranker", "Not reranked.") if deep and not reranker else None)
 
 
 def best_hits(library: Library, query: str, among: lookup.Filter, *, limit: int) -> list[Hit]:
     embedder = library.embedder()
     return search(library.index, query, embedder.embed(query) if embedder else None, among, limit=limit)
+
+
+def keyword_only_notice(library: Library, caller: Caller) -> str:
+    return _without(library, caller, "embedder", "Searched by keyword only.")
 
 
 def _without(library: Library, caller: Caller, role: Role, effect: str) -> str:

@@ -6,12 +6,19 @@ from msgspec import Struct
 
 from appliance import __version__
 from appliance.core.access import Caller
+from appliance.core.language import is_english
 from appliance.core.note import Status as NoteStatus
+from appliance.core.settings import ModelSettings
 from appliance.index import lookup, vectors
+from appliance.librarian import backups
 from appliance.librarian.day_models import ROLES
 from appliance.librarian.library import Library
 from appliance.librarian.reading import Project, Selection, filter_for, list_projects
 from appliance.librarian.reviews import all_open
+
+MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
+SAMPLE = 200
+FOREIGN_SHARE = 0.2
 
 
 class Health(Struct, frozen=True):
@@ -38,6 +45,8 @@ class Status(Health, frozen=True):
     reviews: int
     models: list[ModelState]
     troubles: list[str]  # what keeps the box from its work, and what to do about it
+    advice: list[str]  # what works, and could be better
+    last_backup: str | None
     warnings: list[FileWarning]
 
 
@@ -66,7 +75,28 @@ def status(library: Library, caller: Caller) -> Status:
         reviews=len(all_open(library)),
         models=[ModelState(role, library.models.choice(role), library.models.trouble(role)) for role in ROLES],
         troubles=_troubles(library),
+        advice=_advice(library),
+        last_backup=next(map(str, backups.known(library)), None),
         warnings=[FileWarning(*warning) for warning in library.index.warnings()],
+    )
+
+
+def _advice(library: Library) -> list[str]:
+    nightly = library.settings.backup.nightly
+    disk = backups.same_disk_warning(library, backups.folder(library)) if nightly else None
+    return list(filter(None, [disk and f"{disk} The setting is backup.folder.", _language_advice(library)]))
+
+
+def _language_advice(library: Library) -> str | None:
+    if library.settings.models.embedder != ModelSettings().embedder:
+        return None
+    latest, _ = lookup.listing(library.index, lookup.Filter(readable=lambda _: True), limit=SAMPLE)
+    foreign = sum(not is_english(note.body[:1000]) for note in latest)
+    if foreign < max(5, FOREIGN_SHARE * len(latest)):
+        return None
+    return (
+        f"{foreign} of the latest {len(latest)} notes do not seem to be in English, which is all that the embedder "
+        f'understands. Set models.embedder = "{MULTILINGUAL}" and restart; it takes about 300 MB more.'
     )
 
 

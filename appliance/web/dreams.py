@@ -1,4 +1,4 @@
-"""The owner's routes for dreams and reviews."""
+"""The owner's routes for dreams."""
 
 import asyncio
 
@@ -8,9 +8,8 @@ from litestar.params import FromPath, FromQuery
 
 from appliance.dream.dreamer import ReportPage
 from appliance.dream.report import Report
-from appliance.librarian import reviews
 from appliance.librarian.changes import Undone
-from appliance.web.door import Cursor, Limit, TheCaller, TheDreamer, TheLibrary
+from appliance.web.door import Cursor, Limit, TheCaller, TheDreamer
 
 
 @post(
@@ -46,12 +45,4 @@ def undo_dream(dreamer: TheDreamer, caller: TheCaller, dream_id: FromPath[str]) 
     return dreamer.undo(caller, dream_id)
 
 
-@get("/reviews", sync_to_thread=True)
-def list_reviews(
-    library: TheLibrary, caller: TheCaller, limit: Limit = 50, cursor: Cursor = None
-) -> reviews.ReviewPage:
-    """Owner. The open reviews."""
-    return reviews.list_reviews(library, caller, limit=limit, cursor=cursor)
-
-
-router = Router("/", tags=["dreams"], route_handlers=[start_dream, list_dreams, read_dream, undo_dream, list_reviews])
+router = Router("/", tags=["dreams"], route_handlers=[start_dream, list_dreams, read_dream, undo_dream])

@@ -46,4 +46,5 @@ def test_a_box_that_was_off_for_nights_catches_up_with_one_dream(start_box, monk
     box.start()
     eventually(lambda: nights.due_night(box.library) is None)
     box.restart()
+    assert len(list(box.data.parent.glob("data-backups/*.tar.zst"))) == 1
     assert [report["accepted"] for report in box.owner.everything("/dreams")] == [True]

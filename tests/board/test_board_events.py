@@ -8,7 +8,6 @@ from appliance.core import files
 from appliance.core.access import OWNER, Caller
 from appliance.core.errors import StorageFailed
 from appliance.librarian import board, claims, jobs, sources
-from appliance.librarian.board_erasing import erase
 from appliance.nervous import events as event_store
 from bench.harness import QUIET
 
@@ -175,28 +174,3 @@ def test_ids_go_on_beyond_the_files_when_the_database_is_lost(box):
     new = board.announce(box.library, "box.test", "")
     assert new.id > lost["id"]
     assert [event.id for event in board.read_events(box.library, OWNER).results] == [rolled["id"], new.id]
-
-
-def test_erase_leaves_the_text_in_no_reply_and_no_file(box):
-    text, owner = 'Zebra "quagga"\nokapi', box.owner
-    post(owner, body=f"a {text} b", to="owner")
-    post(owner, body=f"gone from the database: {text}")
-    roll(box)
-    post(owner, "okapi.seen", data={text: [text, 4111222233334444]})
-    for body in text, "later":
-        owner.call("PUT", "/drafts/okapi", {"body": body})
-    owner.call("POST", "/sources/feed", {"ok": False, "detail": text})
-    owner.call("POST", "/jobs/Okapi/runs", {"ok": False, "detail": text})
-    owner.call("POST", "/leases/okapi")
-
-    assert erase(box.library, text) == 11
-    assert erase(box.library, text) == 0
-    assert erase(box.library, "Okapi") > 0
-    assert erase(box.library, "4111222233334444") == 1
-    kept = [path.read_bytes() for path in box.data.glob("nervous.db*")]
-    kept += [zstandard.decompress(path.read_bytes()) for path in (box.data / "events").iterdir()]
-    kept += [owner.get(path).content for path in ("/events", "/events?after=2", "/inbox", "/jobs", "/sources")]
-    assert [word for word in (b"quagga", b"okapi", b"41112222") if word in b"".join(kept).lower()] == []
-    assert listed(owner, "/inbox")[0]["body"] == "a [erased] b"
-    assert owner.call("GET", f"/drafts/{listed(owner, '/drafts')[0]['name']}", version=1)["body"] == "[erased]"
-    assert listed(owner, "/leases")[0]["held"]

@@ -9,8 +9,8 @@ from support import ids, note_files, problem
 
 from appliance.core.access import OWNER
 from appliance.dream import applying, night
-from appliance.dream.passes import Pass
 from appliance.dream.plan import Merge, Plan
+from appliance.dream.turn import Pass
 from appliance.librarian import merging
 from appliance.librarian.keys import NewKey, add_key
 from bench.harness import QUIET, eventually

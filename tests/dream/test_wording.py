@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from appliance.core.language import is_english, is_readable
 from appliance.dream.wording.changes import respelled, variants
-from appliance.dream.wording.language import is_english, is_readable
 from appliance.dream.wording.order import is_reordered, is_rewired
 from appliance.dream.wording.passages import passages, unaccented
 from appliance.dream.wording.vetoes import only_adds, veto

@@ -1,8 +1,11 @@
 import json
+from datetime import timedelta
 
 import pytest
 import zstandard
 from support import commonplace, note_files, problem
+
+from appliance.librarian import board
 
 
 def holders(box, *parts):
@@ -30,6 +33,13 @@ def test_a_purged_text_is_nowhere_in_the_data_folder_and_undo_still_works(box, s
     agent.post(
         "/events", json={"topic": "t", "body": secret, "data": {"x": [secret]}}, headers={"Idempotency-Key": "k"}
     )
+    box.clock.advance(timedelta(days=40))
+    board.roll_old_events(box.library)
+    agent.call("POST", "/events", {"topic": "t", "body": f"Lately, {secret}"})
+    agent.call("PUT", "/drafts/letter", {"body": f"Dear {secret}"})
+    agent.call("PUT", "/snapshots/state", {"body": f"Holding {secret}"})
+    agent.call("POST", "/context", {"what": "instruction", "text": f"Try {secret} next."})
+    agent.call("PATCH", "/m/ops/tasks/door", {"state": {"code": secret}})
     agent.call("POST", "/history", {"body": f"I used {secret} once."})
     dream = box.owner.dream()
     backup = box.owner.call("POST", "/backups")["file"]
@@ -38,6 +48,8 @@ def test_a_purged_text_is_nowhere_in_the_data_folder_and_undo_still_works(box, s
     assert "Aborted" in commonplace("purge", "--data", box.data, "--", secret, stdin=b"n\n", status=1)
     assert note_files(box) == before
     purged = json.loads(commonplace("purge", "--yes", "--json", "--data", box.data, stdin=secret.encode()))
+    assert {"nervous.db", "events", "journal", "notebook"} == {path.split("/")[0] for path in purged["found_in"]}
+    assert "wombat" not in agent.get("/events").text
     assert purged["backups"] == [backup]
     assert holders(box, "wombat") == []
 

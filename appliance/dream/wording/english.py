@@ -2,10 +2,7 @@
 
 import re
 
-
-def words(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
+from appliance.core.language import words
 
 ARTICLES = words("a an the")
 COORDINATORS = words("and or , & ; plus")

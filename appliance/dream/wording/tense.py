@@ -1,6 +1,7 @@
 """Whether a verb tells of what is over or of what is not. Both models overlook the difference."""
 
-from appliance.dream.wording.english import ARTICLES, PAST_FORMS, words
+from appliance.core.language import words
+from appliance.dream.wording.english import ARTICLES, PAST_FORMS
 from appliance.dream.wording.tokens import Token, tokens
 
 _COMING = words("will shall would must should")

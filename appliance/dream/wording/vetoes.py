@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from appliance.core.language import shows_english
 from appliance.dream.wording.changes import edits, exchanges, is_close, written
 from appliance.dream.wording.english import (
     CONDITIONS,
@@ -15,7 +16,6 @@ from appliance.dream.wording.english import (
     OPPOSED,
     SCALES,
 )
-from appliance.dream.wording.language import shows_english
 from appliance.dream.wording.order import swapped, turned_round
 from appliance.dream.wording.tense import changed_tense
 from appliance.dream.wording.tokens import Token, content, spoken, tokens

@@ -3,12 +3,15 @@
 import re
 import unicodedata
 
-from appliance.dream.wording.english import words
-
 # Two notes of this length fill the judge's window.
 MOST_WORDS = 180
 # A note this short may be English without showing it: "Run took 41 ms".
 _TERSE = 8
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
 
 _ONLY_ENGLISH = words(
     """the and that this these those with from are were been has have had not which who what when it its they their
