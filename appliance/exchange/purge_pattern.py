@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Sequence
 
+from appliance.core.note import derive_title
 from appliance.notebook import layout
 
 BLANK = "PURGED"  # plain in markdown, YAML and JSON alike
@@ -17,7 +18,9 @@ _SPACE = rb"(?:\s|\\+[nrt]|(?:(?<=\n)|(?<=\\n))>)+"
 class Traces:
     def __init__(self, texts: Sequence[str]) -> None:
         self._texts = texts
-        self._whole = re.compile(b"|".join(_pattern(text) for text in texts))
+        titles = [derive_title(text) for text in texts if "\n" in text]  # a report quotes a note by its first line
+        quoted = [_pattern(title) + '(?="|”)'.encode() for title in titles if len(title) >= SHORTEST_STUMP]
+        self._whole = re.compile(b"|".join([*map(_pattern, texts), *quoted]))
         beginnings = b"|".join(_pattern(text[:SHORTEST_STUMP]) for text in texts)
         self._stump = re.compile(rb"(?:%b)[^\n]{0,%d}?(?=%b)" % (beginnings, LONGEST_STUMP, _pattern("…")))
         self._in_other_encodings = [

@@ -10,7 +10,20 @@ from litestar.types import Scope
 from appliance.core.access import Caller
 from appliance.dream.dreamer import Dreamer
 from appliance.librarian.library import Library
-from appliance.web import agents, board, box, dreams, exchange, handouts, mcp, notes, openapi
+from appliance.web import (
+    agents,
+    board,
+    box,
+    dreams,
+    exchange,
+    handouts,
+    mcp,
+    notes,
+    openapi,
+    proposals,
+    reviews,
+    upkeep,
+)
 from appliance.web.door import CALLER, MAX_REQUEST_BYTES, problem_response
 from appliance.web.gate import Gate, keep_out_of_caches
 
@@ -30,6 +43,9 @@ def create_api(library: Library, dreamer: Dreamer) -> Litestar:
             mcp.router,
             handouts.router,
             exchange.router,
+            upkeep.router,
+            reviews.router,
+            proposals.router,
             openapi.document,
         ],
         dependencies={
