@@ -1,10 +1,10 @@
 """What a new agent fetches before it has used a key: the API in a page, and the client. Neither holds any data."""
 
-import functools
 from importlib import resources
 
 from litestar import Response, Router, get
 
+from appliance.client import bundle
 from appliance.web.gate import OPEN
 
 
@@ -17,14 +17,7 @@ def llms_txt() -> str:
 @get("/commonplace.pyz", sync_to_thread=True, media_type="application/zip")
 def client_archive() -> Response[bytes]:
     """Needs no key. The client, which runs on Python 3.9 or later."""
-    return Response(_archive(), headers={"Content-Disposition": 'attachment; filename="commonplace.pyz"'})
-
-
-@functools.cache
-def _archive() -> bytes:
-    from appliance.client.bundle import build  # with it come http.client and ssl, which the box does without
-
-    return build()
+    return Response(bundle.build(), headers={"Content-Disposition": 'attachment; filename="commonplace.pyz"'})
 
 
 router = Router("/", tags=["box"], opt={OPEN: True}, security=[{}], route_handlers=[llms_txt, client_archive])
