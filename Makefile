@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test lint lock
+.PHONY: setup run test lint docs lock
 
 setup: .venv/.ready  ## build .venv/, which holds bin/commonplace
 
@@ -22,6 +22,9 @@ lint: setup
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: setup  ## rewrite docs/reference.md from the code
+	$(BIN)/python packaging/reference.py > docs/reference.md
 
 lock:  ## rewrite requirements.lock from pyproject.toml; needs uv
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --generate-hashes \
