@@ -10,6 +10,7 @@ from appliance.dream.dreamer import ReportPage
 from appliance.dream.report import Report
 from appliance.librarian.changes import Undone
 from appliance.web.door import Cursor, Limit, TheCaller, TheDreamer
+from appliance.web.topics import list_topics
 
 
 @post(
@@ -45,4 +46,4 @@ def undo_dream(dreamer: TheDreamer, caller: TheCaller, dream_id: FromPath[str]) 
     return dreamer.undo(caller, dream_id)
 
 
-router = Router("/", tags=["dreams"], route_handlers=[start_dream, list_dreams, read_dream, undo_dream])
+router = Router("/", tags=["dreams"], route_handlers=[start_dream, list_dreams, read_dream, undo_dream, list_topics])

@@ -1,0 +1,90 @@
+"""What the last dream found: the memory's topics, and what recurs in several agents' histories."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+
+import msgspec
+from msgspec import Struct
+
+from appliance.core.access import Caller
+from appliance.core.errors import Invalid
+from appliance.core.place import Place
+from appliance.librarian.library import Library
+from appliance.librarian.reading import Selection, filter_for
+
+
+class Contributor(Struct, frozen=True, kw_only=True):
+    agent: str
+    days: int  # on which it wrote a note or a history entry on the topic
+    last: date
+    quiet: bool  # it used to contribute, and has stopped
+
+
+class Topic(Struct, frozen=True, kw_only=True):
+    """Notes of one place on one subject. Its name is made of their words alone."""
+
+    id: str
+    name: str
+    project: str  # or `global`
+    size: int
+    notes: tuple[str, ...]  # the most typical first; not all of a large topic's
+    agents: tuple[Contributor, ...]
+
+
+class TopicPage(Struct, frozen=True):
+    results: list[Topic]
+    next: str | None
+
+
+class Recurring(Struct, frozen=True, kw_only=True):
+    """Something that several agents have lately said in their histories, and that is not routine."""
+
+    id: str  # the same from night to night
+    text: str  # the most typical wording, as `agent` wrote it
+    agent: str
+    agents: tuple[str, ...]
+    entries: tuple[str, ...]  # history entries that say it: that of `text`, then each agent's latest in turn
+    count: int  # of all such entries
+    first: datetime
+    last: datetime
+    trouble: bool  # it tells of something that went wrong
+    place: Place  # whoever has a key for it may read all the entries
+    note: str | None  # a note that says it already
+
+
+def stored_topics(library: Library) -> list[Topic]:
+    """The largest first."""
+    rows = library.nervous.rows("SELECT record FROM topics ORDER BY rowid")
+    return [msgspec.json.decode(record, type=Topic) for (record,) in rows]
+
+
+def recurring(library: Library) -> list[Recurring]:
+    """The most widespread first."""
+    rows = library.nervous.rows("SELECT record FROM recurring ORDER BY rowid")
+    return [msgspec.json.decode(record, type=Recurring) for (record,) in rows]
+
+
+def store_patterns(library: Library, topics: Sequence[Topic], lessons: Sequence[Recurring]) -> None:
+    with library.nervous.transaction():
+        for table, records in (("topics", topics), ("recurring", lessons)):
+            library.nervous.rows(f"DELETE FROM {table}")
+            rows = [(record.id, msgspec.json.encode(record).decode()) for record in records]
+            library.nervous.each(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", rows)
+
+
+def list_topics(
+    library: Library, caller: Caller, *, project: str | None = None, limit: int, cursor: str | None = None
+) -> TopicPage:
+    caller.require_owner("list the topics")
+    within = filter_for(library, caller, Selection(project=project)).readable
+    topics = [topic for topic in stored_topics(library) if within(place_of(topic))]
+    if cursor is not None:
+        ids = [topic.id for topic in topics]
+        if cursor not in ids:
+            raise Invalid("That cursor names no topic; a dream may have changed them. Start again without it.")
+        topics = topics[ids.index(cursor) + 1 :]
+    return TopicPage(topics[:limit], topics[limit - 1].id if topics[limit:] else None)
+
+
+def place_of(topic: Topic) -> Place:
+    return Place("global") if topic.project == "global" else Place("project", topic.project)
