@@ -24,7 +24,7 @@ def news(index: Index, filter: Filter, since: datetime, *, reader: str, limit: i
         found = select(
             db,
             f"SELECT note FROM notes INDEXED BY notes_by_touch WHERE {SHELVED} AND touched >= :woke {scope.condition}"
-            " AND (touched != written OR NOT EXISTS"
+            " AND (touched != substr(written, -length(touched)) OR NOT EXISTS"  # `written` has a prefix
             " (SELECT 1 FROM labels WHERE (label, shelf, note) = (:own, notes.shelf, notes.note)))"
             " ORDER BY touched DESC LIMIT :most",
             scope.values | {"woke": schema.time_key(since), "own": own, "most": MOST_COUNTED},
