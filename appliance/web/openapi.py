@@ -2,14 +2,21 @@
 
 from typing import Any
 
-from litestar import get
+from litestar import Router, get
 from litestar.openapi import OpenAPIConfig
-from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 
 from appliance import __version__
 from appliance.web.door import PROBLEM_JSON, AnyRequest
 from appliance.web.gate import OPEN
+
+
+class _NoPages(Router):
+    """Takes the routes that Litestar would add under /schema, and mounts none of them."""
+
+    def register(self, value: Any) -> list[Any]:
+        return []
+
 
 CONFIG = OpenAPIConfig(
     title="Commonplace",
@@ -22,7 +29,7 @@ CONFIG = OpenAPIConfig(
     operation_id_creator=lambda handler, *_: handler.handler_name,
     components=Components(security_schemes={"key": SecurityScheme(type="http", scheme="bearer")}),
     security=[{"key": []}],
-    render_plugins=[JsonRenderPlugin()],
+    openapi_router=_NoPages("/schema", route_handlers=[]),
 )
 
 _PROBLEM = {
