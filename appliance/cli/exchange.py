@@ -1,9 +1,12 @@
 """Commands for moving in and out: import, export, sync and adopt."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -88,4 +91,51 @@ def export(file: str, project: str | None, url: str | None, data: Path) -> None:
             raise CommonplaceError(f"Could not write {file}: {error.strerror}. Choose another file.") from None
 
 
-COMMANDS: list[click.Command] = [import_, export]
+@dataclass(frozen=True)
+class _AsAgent:
+    """The data folder's own connection, with an agent's key in place of the owner's standing."""
+
+    connection: Connection
+    key: str
+
+    def call(self, method: str, path: str, *, json: Any = None, **query: Any) -> Any:
+        try:
+            return self.connection.call(
+                method, path, json=json, headers={"Authorization": f"Bearer {self.key}"}, **query
+            )
+        except CommonplaceError as error:
+            raise ClientError(error.detail) from None
+
+
+@click.command(epilog=examples("COMMONPLACE_KEY=cp_… commonplace sync ~/.openclaw/workspace --project home"))
+@click.argument("workspace", type=click.Path(path_type=Path))
+@click.option("--project", help="Where the agent's notes go; needed the first time.")
+@dry_run_option
+@url_option
+@data_option
+@json_option
+def sync(workspace: Path, project: str | None, dry_run: bool, url: str | None, data: Path, as_json: bool) -> None:
+    """Send a workspace's new memory, and mirror the shared memory into it. The agent's key is in COMMONPLACE_KEY."""
+    with _reaching(data, url, create=False) as reached:
+        key = reached.key if isinstance(reached, Client) else os.environ.get("COMMONPLACE_KEY", "").strip()
+        if not (key.isascii() and key.isprintable() and key):
+            raise ClientError("Set COMMONPLACE_KEY to this agent's key, which decides what is mirrored.")
+        box = _AsAgent(reached, key) if isinstance(reached, Connection) else reached
+        identity = f"{reached.url if isinstance(reached, Client) else data} {key}"
+        status = commands.run_sync(box, workspace, identity=identity, project=project, dry_run=dry_run, as_json=as_json)
+        if isinstance(reached, Connection) and reached.box and not dry_run:
+            wait_for_vectors(reached)
+    sys.exit(status)
+
+
+@click.command(epilog=examples("commonplace adopt ~/agents/scout ~/agents/clerk"))
+@click.argument("workspaces", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="WORKSPACE...")
+@dry_run_option
+@data_option
+@json_option
+def adopt(workspaces: tuple[Path, ...], dry_run: bool, data: Path, as_json: bool) -> None:
+    """Add the rules for a shared memory to each workspace's AGENTS.md or CLAUDE.md, after a backup."""
+    sys.exit(commands.run_adopt(list(workspaces), dry_run=dry_run, as_json=as_json))
+
+
+COMMANDS: list[click.Command] = [import_, export, sync, adopt]

@@ -4,7 +4,7 @@ from litestar import Router, get, post
 from litestar.params import FromPath, FromQuery, JSONBody
 
 from appliance.client.moving.sending import MAX_FILE_BYTES
-from appliance.exchange import exporting, importing, ledger, undoing
+from appliance.exchange import exporting, importing, ledger, mirror, undoing
 from appliance.librarian.changes import Undone
 from appliance.web.door import MAX_REQUEST_BYTES, Cursor, Limit, TheCaller, TheLibrary
 
@@ -41,4 +41,20 @@ def export(
     return exporting.export_page(library, caller, project=project, limit=limit, cursor=cursor)
 
 
-router = Router("/", tags=["exchange"], route_handlers=[import_files, list_imports, undo_import, export])
+@get("/sync", sync_to_thread=True)
+def read_mirror(library: TheLibrary, caller: TheCaller, version: FromQuery[str | None] = None) -> mirror.Mirror:
+    """The files that a workspace mirrors for this key, each with a hash; nothing if `version` is still current."""
+    return mirror.read_mirror(library, caller, version=version)
+
+
+@post("/sync/files", sync_to_thread=True, status_code=200)
+def read_mirrored_files(library: TheLibrary, caller: TheCaller, data: JSONBody[mirror.Wanted]) -> mirror.Texts:
+    """The text of some of those files. A read-only key may ask too."""
+    return mirror.read_texts(library, caller, data)
+
+
+router = Router(
+    "/",
+    tags=["exchange"],
+    route_handlers=[import_files, list_imports, undo_import, export, read_mirror, read_mirrored_files],
+)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from ..connection import Client
@@ -17,6 +18,15 @@ def add_commands(subparsers: Any) -> None:
     parser.add_argument("--agent", help="with an owner key: whose notes and history these are")
     parser.add_argument("--dry-run", action="store_true", help="report, and change nothing")
 
+    parser = add_command(subparsers, "sync", _sync)
+    parser.add_argument("workspace", type=Path, metavar="WORKSPACE")
+    parser.add_argument("--project", help="where the agent's notes go; needed the first time")
+    parser.add_argument("--dry-run", action="store_true", help="report, and change nothing")
+
+    parser = add_command(subparsers, "adopt", _adopt)
+    parser.add_argument("workspaces", type=Path, nargs="+", metavar="WORKSPACE")
+    parser.add_argument("--dry-run", action="store_true", help="report, and change nothing")
+
 
 def _import(client: Client, options: argparse.Namespace) -> int:
     """Bring memory from a workspace, a vault or a JSON file. Running it again brings only what changed."""
@@ -28,3 +38,20 @@ def _import(client: Client, options: argparse.Namespace) -> int:
         dry_run=options.dry_run,
         as_json=options.json,
     )
+
+
+def _sync(client: Client, options: argparse.Namespace) -> int:
+    """Send a workspace's new memory, and mirror the shared memory into it."""
+    return commands.run_sync(
+        client,
+        options.workspace,
+        identity=f"{client.url} {client.key}",
+        project=options.project,
+        dry_run=options.dry_run,
+        as_json=options.json,
+    )
+
+
+def _adopt(_: Client, options: argparse.Namespace) -> int:
+    """Add the rules for a shared memory to each workspace's AGENTS.md or CLAUDE.md."""
+    return commands.run_adopt(options.workspaces, dry_run=options.dry_run, as_json=options.json)

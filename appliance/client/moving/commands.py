@@ -11,7 +11,7 @@ from typing import Any
 from ..connection import segment
 from ..errors import ClientError
 from ..terminal import printable_json, say
-from . import sending
+from . import adopting, sending, syncing
 from .sending import Box
 
 
@@ -58,6 +58,43 @@ def _undo(box: Box, import_id: str, as_json: bool) -> int:
     lines = [f"Left {one['path']}: {one['reason']}" for one in undone["left"]]
     say(printable_json(undone) if as_json else "\n".join([*lines, f"Files taken back: {len(undone['restored'])}."]))
     return 0
+
+
+def run_sync(box: Box, workspace: Path, *, identity: str, project: str | None, dry_run: bool, as_json: bool) -> int:
+    """The status is 1 if it failed or something was refused, and 3 for an alert."""
+    report = syncing.sync(box, workspace, identity=identity, project=project, dry_run=dry_run)
+    lines = [sending.describe(report)] if report["formats"] or report["remarks"] else []
+    if report["pulled"] or report["removed"]:
+        verb = "Would mirror" if dry_run else "Mirrored"
+        lines.append(f"{verb}: files written {report['pulled']}, removed {report['removed']}.")
+    if as_json:
+        say(printable_json(report))
+    elif lines or not report["error"]:
+        say("\n".join(lines) or "Nothing to do.")
+    if report["error"]:
+        opening = "ALERT: sync keeps failing." if report["alert"] else "Sync failed, and will catch up next time."
+        say(f"{opening} {report['error']}", err=True)
+    return 3 if report["alert"] else int(bool(report["error"]) or sending.has_refusals(report))
+
+
+def run_adopt(workspaces: list[Path], *, dry_run: bool, as_json: bool) -> int:
+    """One workspace that cannot be changed does not hold up the others."""
+    results, status = [], 0
+    for workspace in workspaces:
+        try:
+            results += adopting.adopt(workspace, dry_run=dry_run)
+        except (ClientError, OSError) as error:
+            say(f"Error: {error}", err=True)
+            status = 1
+    if as_json:
+        say(printable_json({"results": results}))
+        return status
+    for one in results:
+        done = (
+            ("would get the rules" if dry_run else "now has the rules") if one["changed"] else "has the rules already"
+        )
+        say(f"{one['path']} {done}." + (f" Backup: {one['backup']}" if one["backup"] and not dry_run else ""))
+    return status
 
 
 def exported_lines(box: Box, project: str | None) -> Iterator[bytes]:

@@ -23,7 +23,9 @@ def read(path: Path) -> bytes | None:
         return None
 
 
-def replace_file(path: Path, chunks: Iterable[bytes], *, holding: bytes | None = None, mode: int = 0o666) -> None:
+def replace_file(
+    path: Path, chunks: Iterable[bytes], *, holding: bytes | None = None, mode: int = 0o666, synced: bool = True
+) -> None:
     """All of the new bytes or none, with the old file's permissions. With `holding`, only over those very bytes."""
     if path.exists() and not path.is_file():
         raise ClientError(f"{path} is not an ordinary file. Move it away.")
@@ -32,8 +34,9 @@ def replace_file(path: Path, chunks: Iterable[bytes], *, holding: bytes | None =
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.writelines(chunks)
-            file.flush()
-            os.fsync(file.fileno())
+            if synced:
+                file.flush()
+                os.fsync(file.fileno())
         if path.exists():
             shutil.copymode(path, temporary)
         if holding is not None and (read(path) or b"") != holding:
