@@ -43,9 +43,8 @@ def measure(files: int) -> float:
             seconds.append(time.perf_counter() - started)
             if report["notes"] != expected or report["remarks"]:
                 raise SystemExit(f"The import went wrong: {report}")
-        print(
-            f"{files:>6} files: import {seconds[0]:.1f} s ({seconds[0] / files * 1000:.2f} ms a file), again {seconds[1]:.1f} s"
-        )
+        first, again = seconds
+        print(f"{files:>6} files: import {first:.1f} s ({first / files * 1000:.2f} ms a file), again {again:.1f} s")
         if files <= min(SIZES):
             box.settle()
             idle = []

@@ -11,6 +11,7 @@ from appliance.client.cli import main
 from appliance.client.moving import blocks
 from appliance.client.moving.syncing import sync
 from appliance.exchange import mirror
+from bench.harness import QUIET
 
 OWN = ["SOUL.md", "IDENTITY.md", "HEARTBEAT.md", "USER.md", "TOOLS.md", "memory/user.md", "drafts/letter.md"]
 
@@ -87,12 +88,12 @@ def test_five_agents_end_with_the_same_files(box, tmp_path, dead_end):
     assert all(agent.files()[path] == b"Stays here." for agent in agents for path in OWN)
 
 
-def test_nothing_to_do_is_one_request_that_reads_no_note_and_writes_no_file(box, tmp_path, monkeypatch):
+def test_nothing_to_do_is_one_request_that_reads_no_note_and_writes_no_file(start_box, tmp_path, monkeypatch):
+    box = start_box(QUIET.replace("[models]", '[models]\nembedder = "absent.gguf"'))  # 2 MB is long to embed
     files = {f"memory/topic{number}.md": f"Topic {number}\n" + "=" * 100_000 for number in range(21)}
     agent = Agent(box, tmp_path, "scout", files | {"MEMORY.md": "- No line end"})
     assert agent.sync()["notes"] == 22
     box.restart()
-    box.settle()
     stamps = {file: file.stat().st_mtime_ns for file in agent.workspace.rglob("*")}
     assert (agent.sync(project=None)["error"], agent.requests) == (None, ["/sync"])
     monkeypatch.setattr(mirror, "every_note", None)
