@@ -64,7 +64,7 @@ def import_files(library: Library, caller: Caller, wanted: NewImport) -> Importe
         location = folder / file.path
         reading = read_file(file.path, file.data, location, library.clock, owner=caller.owner, named=not wanted.found)
         modified = datetime.fromtimestamp(file.modified, UTC) if file.modified else library.clock.now()
-        where = f"{wanted.machine if caller.owner else ''}:{location}"
+        where = f"{wanted.machine if caller.owner and wanted.agent is None else ''}:{location}"
         plan_entries(plan, bringing, reading, where=where, modified=modified)
         plan_restoring(plan, reading)
         formats.update([reading.format] if reading.format else [])

@@ -78,4 +78,8 @@ def _visible(library: Library, caller: Caller, pattern: str) -> list[Import]:
         f"{'*' if caller.owner else caller.agent}/{pattern}/about.json"
     )
     records = (msgspec.json.decode(file.read_bytes(), type=Import) for file in found)
-    return [one for one in records if caller.projects is None or one.project in (*caller.projects, "global", "private")]
+    return [
+        one
+        for one in records
+        if caller.projects is None or one.project in (*caller.projects, "global", "private", None)
+    ]

@@ -43,6 +43,7 @@ def read_markdown(reading: Reading, text: str, location: PurePosixPath, clock: C
         return
     text = _without_generated(reading, text)
     source, body = front_matter.split(text)
+    source = source and source.replace("\xa0", " ")  # pasted text has them, and YAML takes them for letters
     try:
         fields = front_matter.parse(source or "")
     except front_matter.Unreadable as error:

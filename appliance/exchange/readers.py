@@ -11,6 +11,8 @@ from appliance.exchange.entries import Reading
 from appliance.exchange.json_files import read_json
 from appliance.exchange.markdown_files import read_markdown
 
+_NOT_WORDS = re.compile(r"\ufeff|\x1a\Z|\x1b\[[\d;]*m")  # marks of joined files, and a terminal's colours
+
 
 def read_file(path: str, data: bytes, location: PurePosixPath, clock: Clock, *, owner: bool, named: bool) -> Reading:
     """A file that was `named` must be memory. One that only lay in a folder may be some program's JSON."""
@@ -24,7 +26,7 @@ def read_file(path: str, data: bytes, location: PurePosixPath, clock: Clock, *, 
     try:
         if "\0" in text:
             raise Invalid("It holds NUL bytes: it is not text, or UTF-16 without a byte-order mark. Save it as UTF-8.")
-        if assumed and re.search("[^\x00-\x7f]", data.decode(errors="ignore")):
+        if assumed and _is_mostly_utf8(data):
             raise Invalid(
                 "It is partly UTF-8 and partly some other encoding, so it would be garbled. Save it as UTF-8."
             )
@@ -36,7 +38,7 @@ def read_file(path: str, data: bytes, location: PurePosixPath, clock: Clock, *, 
                 reading.remarks.clear()
                 reading.remark("skipped", "It is JSON, but holds no notes in a known format.")
         elif suffix in (*MARKDOWN, ".txt", ""):
-            read_markdown(reading, text.replace("\ufeff", "").rstrip("\x1a"), location, clock)
+            read_markdown(reading, _NOT_WORDS.sub("", text), location, clock)
         else:
             raise Invalid("It is neither markdown nor JSON. Convert it to one of those.")
     except Invalid as error:
@@ -45,3 +47,9 @@ def read_file(path: str, data: bytes, location: PurePosixPath, clock: Clock, *, 
     if not (reading.entries or reading.exported or reading.remarks):
         reading.remark("skipped", "It is empty.")
     return reading
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """Windows-1252 passes for UTF-8 only here and there, as in „groß“."""
+    text = data.decode(errors="replace")
+    return len(re.findall("[^\x00-\x7f\ufffd]", text)) >= text.count("\ufffd")

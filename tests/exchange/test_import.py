@@ -192,6 +192,13 @@ def test_a_secret_is_held_and_its_writer_told(box, tmp_path):
     assert bring(box, root, agent=scout)["unchanged"] == 3
 
 
+def test_purged_text_does_not_come_back(box, tmp_path, monkeypatch):
+    monkeypatch.setattr(type(box.library.decisions.purged), "occurs_in", lambda _, text: "leaked" in text)
+    root = lay_out(tmp_path / "w", {"MEMORY.md": "- leaked\n- Fine\n", "2026-03-14.md": "- leaked\n"})
+    assert reasons(bring(box, root), "skipped").keys() == {"MEMORY.md", "2026-03-14.md"}
+    assert [one["body"] for one in box.owner.everything("/export")] == ["Fine"]
+
+
 def test_a_large_file_and_many_batches_have_one_undo(box, tmp_path, monkeypatch):
     monkeypatch.setattr(sending, "BATCH_FILES", 2)
     files = {f"{number}.md": f"Note {number}" for number in range(5)}

@@ -156,6 +156,12 @@ def test_what_cannot_be_read_is_refused_with_its_cause(path, content, cause):
     assert cause in refusals(reading)[0][1]
 
 
+def test_what_pasting_leaves_does_not_hide_the_structure():
+    assert said(read("a.md", CLAUDE_TOPIC.replace(": ", ":\xa0"))) == said(read("a.md", CLAUDE_TOPIC))
+    assert read("MEMORY.md", "\x1b[32m- Green\x1b[0m").entries[0].body == "Green"
+    assert read("a.md", "Er ist „groß“ für uns".encode("cp1252")).entries[0].body == "Er ist „groß“ für uns"
+
+
 def test_a_broken_line_hides_no_other():
     reading = read("a.jsonl", '{"body": "one"}\n{"body": "tw\n{"body": "three", "mood": 1}\n')
     assert [one.body for one in reading.entries] == ["one", "three"]

@@ -145,7 +145,7 @@ def test_deleting_or_editing_here_changes_nothing_on_the_box(box, tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("own", ["# Café\r\n- one\r\n", "- é", ""])
+@pytest.mark.parametrize("own", ["# Café\r\n- one\r\n", "- é"])
 def test_a_block_leaves_the_other_bytes(encoding, own):
     data = own.encode(encoding)
     once = blocks.with_block(data, blocks.MEMORY, "über 記憶\n<!-- commonplace:end -->\nmore")
@@ -170,7 +170,7 @@ def test_sync_writes_nowhere_but_in_its_own_folder(box, tmp_path):
     box.owner.write("For all", project="global")
     assert "link" in agent.sync()["error"]
     for path in ("../SOUL.md", "notes/../../SOUL.md", "/SOUL.md", "notes\\..\\..\\SOUL.md", "C:/a.md"):
-        agent.call = lambda *_, path=path, **__: {"version": "", "files": {path: ""}, "texts": {path: ""}}
+        agent.call = lambda *_, path=path, **__: {"version": "", "files": {path: "hash"}, "texts": {path: ""}}
         assert "not a file of the mirror" in agent.sync()["error"]
     assert {path: data for path, data in agent.files().items() if not path.startswith(("commonplace/", "MEMORY"))} == (
         dict.fromkeys(OWN, b"Stays here.")

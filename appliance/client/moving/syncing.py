@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import ClientError, Unreachable
+from ..errors import ClientError, Refused, Unreachable
 from . import blocks, sending, state
 from .files import digest, replace_file
 from .kinds import MARKDOWN, MIRROR
@@ -82,9 +82,10 @@ def _push(box: Box, workspace: Path, known: state.State, report: Report) -> None
     settings = {"project": known.project, "dry_run": report["dry_run"], "found": True}
     try:
         sending.send(box, workspace, changed(), settings, report, lambda _: None)
-    except Unreachable:
-        raise
-    except ClientError as error:  # a key that cannot write still mirrors
+    except ClientError as error:
+        if isinstance(error, Unreachable) or (isinstance(error, Refused) and error.status != 403):
+            raise
+        # A key that cannot write still mirrors.
         sending.remark(report, "refused", "the agent's files", str(error))
         return
     refused = {one["path"] for one in report["remarks"] if one["level"] == "refused"}
