@@ -50,6 +50,7 @@ def test_a_workspace_moves_in_once_and_can_move_out(box, workspace):
     found = box.owner.search("which port does the wiki listen on")[0]
     assert (found["title"], found["agent"]) == ("Servers › Atlas", "scout")
     assert {one["source"] for one in records(box)} == {"MEMORY.md", "memory/coffee.md"}
+    assert box.owner.call("GET", "/reviews")["results"] == []
     again = bring(box, workspace, agent=box.agent("scout"))
     assert (again["notes"], again["history"], again["unchanged"], again["id"]) == (0, 0, 11, None)
     assert [one["id"] for one in box.owner.everything("/imports")] == [report["id"]]
@@ -192,8 +193,8 @@ def test_a_secret_is_held_and_its_writer_told(box, tmp_path):
     assert bring(box, root, agent=scout)["unchanged"] == 3
 
 
-def test_purged_text_does_not_come_back(box, tmp_path, monkeypatch):
-    monkeypatch.setattr(type(box.library.decisions.purged), "occurs_in", lambda _, text: "leaked" in text)
+def test_purged_text_does_not_come_back(box, tmp_path):
+    box.library.decisions.purged.add("leaked")
     root = lay_out(tmp_path / "w", {"MEMORY.md": "- leaked\n- Fine\n", "2026-03-14.md": "- leaked\n"})
     assert reasons(bring(box, root), "skipped").keys() == {"MEMORY.md", "2026-03-14.md"}
     assert [one["body"] for one in box.owner.everything("/export")] == ["Fine"]
