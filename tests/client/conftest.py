@@ -5,7 +5,3 @@ from client.machine import Machine
 @pytest.fixture
 def machine(box, tmp_path):
     return Machine(tmp_path / "it's a $home", box, box.agent("scout").key)
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "node: needs Node.js and npm")
