@@ -128,6 +128,7 @@ def _backup_holds(file: Path, traces: Traces) -> bool:
 
 def _warnings(library: Library) -> list[str]:
     warnings = ["Change the secret as well: agents, synced workspaces and copies made elsewhere may have it."]
+    warnings += [f"{path.name} cannot be searched, and may hold it. Remove it." for path in library.nervous.set_aside()]
     if (library.notebook / ".git").exists():
         warnings.append("The notebook is a git repository, whose history is not searched or changed. Rewrite it.")
     return warnings

@@ -107,4 +107,9 @@ def _troubles(library: Library) -> list[str]:
         "grader": "Dreams merge only identical text.",
     }
     found = ((role, library.models.trouble(role)) for role in ROLES if role in without)
-    return [f"{without[role]} {trouble}" for role, trouble in found if trouble] + list(library.troubles.values())
+    damaged = [
+        f"nervous.db was damaged, and is set aside as {path.name}. No note is lost. To have the keys and the board "
+        "back, stop the server and take nervous.db from a backup; or give the agents new keys. Then remove that file."
+        for path in library.nervous.set_aside()[:1]
+    ]
+    return [*(f"{without[role]} {trouble}" for role, trouble in found if trouble), *damaged, *library.troubles.values()]

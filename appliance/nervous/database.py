@@ -1,6 +1,8 @@
 """`nervous.db`: one connection, one lock, and a commit that is on disk when it returns."""
 
 import contextlib
+import logging
+import secrets
 import threading
 from collections.abc import Iterator, Sequence
 from importlib import resources
@@ -9,32 +11,52 @@ from typing import Any
 
 import apsw
 
+from appliance.core import files
 from appliance.core.errors import Invalid, StorageFailed
+
+log = logging.getLogger(__name__)
 
 VERSION = 1
 
 
+def _open(path: Path) -> apsw.Connection:
+    path.touch(mode=0o600)
+    connection = apsw.Connection(str(path))
+    try:
+        if connection.pragma("user_version") > VERSION:
+            raise Invalid(f"{path} was written by a newer release. Install that release.")
+        if (verdict := connection.execute("PRAGMA quick_check(1)").get) != "ok":
+            raise apsw.CorruptError(verdict)
+        connection.set_busy_timeout(5000)
+        connection.execute("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-512").fetchall()
+        with connection:
+            for schema in resources.files(__package__).joinpath("schema").iterdir():
+                connection.execute(schema.read_text())
+            if connection.pragma("user_version") != VERSION:
+                connection.pragma("user_version", VERSION)
+    except (apsw.Error, Invalid):
+        connection.close()
+        raise
+    return connection
+
+
 class Nervous:
     def __init__(self, path: Path) -> None:
+        """A damaged file is set aside, so that the box comes up and serves its notes to the owner."""
         self._lock = threading.RLock()
-        path.touch(mode=0o600)
+        self._path = path
         try:
-            self._connection = apsw.Connection(str(path))
-            if self._connection.pragma("user_version") > VERSION:
-                raise Invalid(f"{path} was written by a newer release. Install that release.")
-            self._connection.set_busy_timeout(5000)
-            self._connection.execute(
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-512"
-            ).fetchall()
-            with self._connection:
-                for schema in resources.files(__package__).joinpath("schema").iterdir():
-                    self._connection.execute(schema.read_text())
-                self._connection.pragma("user_version", VERSION)
+            self._connection = _open(path)
         except (apsw.NotADBError, apsw.CorruptError) as error:
-            raise StorageFailed(
-                f"{path} is damaged ({error}). Move it away and start again: "
-                "the notes are safe in the notebook, and each agent will need a new key."
-            ) from None
+            aside = f"{path.name}.damaged-{secrets.token_hex(3)}"
+            log.error("%s is damaged (%s), and is set aside as %s.", path, error, aside)
+            for suffix in ("-wal", "-shm", ""):
+                if path.with_name(path.name + suffix).exists():
+                    files.move(path.with_name(path.name + suffix), path.with_name(aside + suffix))
+            self._connection = _open(path)
+
+    def set_aside(self) -> list[Path]:
+        return sorted(self._path.parent.glob(f"{self._path.name}.damaged-*"))
 
     def close(self) -> None:
         with self._lock:

@@ -1,0 +1,101 @@
+import base64
+import contextlib
+
+import pytest
+from power_cuts import RecordingOs
+
+from appliance.core import files
+from appliance.core.access import OWNER
+from appliance.core.clock import Clock
+from appliance.core.settings import Settings
+from appliance.exchange.check import check
+from appliance.index import lookup
+from appliance.librarian.library import Library
+from appliance.librarian.shelving import shelve_all
+
+EVERYTHING = lookup.Filter(lambda _: True, ("active", "archived", "superseded"), ("note", "plain", "history"))
+
+
+def memory(library):
+    context = {path.name: path.read_bytes() for path in library.notebook.glob("agents/*/CONTEXT.md")}
+    return set(lookup.listing(library.index, EVERYTHING, limit=1000)[0]), context
+
+
+def after_restart(image, data):
+    for name, content in image.items():
+        (data / name).parent.mkdir(parents=True, exist_ok=True)
+        (data / name).write_bytes(content)
+    with contextlib.closing(Library(data, Settings(), Clock())) as library:
+        assert library.journal.recover() == []
+        shelve_all(library)
+        library.opened.set()
+        assert check(library, OWNER).faults == []
+        return memory(library)
+
+
+def copies(box):
+    for subject in ("disk", "queue"):
+        box.agent(subject).write(f"The {subject} is full.", tags=[subject])
+        box.owner.write(f"the {subject} is **full**.")
+
+
+def write(box):
+    return lambda: box.owner.write("New.", "fresh")
+
+
+def supersede(box):
+    old = box.owner.write("Port 80.")
+    return lambda: box.owner.write("Port 81.", supersedes=old["id"])
+
+
+def edit(box):
+    note = box.owner.write("Port 80.")
+    return lambda: box.owner.patch(f"/notes/{note['id']}", json={"body": "Port 81."}, headers={"If-Match": "*"})
+
+
+def append_to_a_history(box):
+    box.owner.call("POST", "/history", {"body": "First."})
+    return lambda: box.owner.call("POST", "/history", {"body": "Zwölf Boxkämpfer. " * 30})
+
+
+def record_an_instruction(box):
+    return lambda: box.owner.call("POST", "/context", {"what": "instruction", "text": "Water the plants."})
+
+
+def reflect(box):
+    return lambda: box.owner.call("POST", "/reflect", {"summary": "Done.", "project": "ops", "learned": ["A.", "B."]})
+
+
+def dream(box):
+    copies(box)
+    return box.owner.dream
+
+
+def undo_a_dream(box):
+    copies(box)
+    report = box.owner.dream()
+    return lambda: box.owner.call("POST", f"/dreams/{report['id']}/undo")
+
+
+def import_a_file(box):
+    file = {"path": "MEMORY.md", "data": base64.b64encode(b"- Rent is due monthly.\n- The van is blue.\n").decode()}
+    return lambda: box.owner.call("POST", "/imports", {"files": [file], "project": "ops"})
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [write, supersede, edit, append_to_a_history, record_an_instruction, reflect, dream, undo_a_dream, import_a_file],
+)
+def test_cut_at_any_step_it_is_whole_or_absent_and_once_acknowledged_it_is_there(box, prepare, tmp_path, monkeypatch):
+    act = prepare(box)
+    before = memory(box.library)
+    with RecordingOs(box.data) as recorder, monkeypatch.context() as patch:
+        patch.setattr(files, "os", recorder)
+        act()
+        acknowledged = recorder.synced()
+    after = memory(box.library)
+    assert after != before
+    assert after_restart(acknowledged, tmp_path / "acknowledged") == after
+    outcomes = [after_restart(image, tmp_path / str(number)) for number, image in enumerate(recorder.images)]
+    assert before in outcomes
+    assert all(outcome in (before, after) for outcome in outcomes)
