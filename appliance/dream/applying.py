@@ -11,6 +11,7 @@ from appliance.librarian.changes import Change
 from appliance.librarian.library import Library
 from appliance.librarian.merging import merge_group
 from appliance.librarian.shifting import shift_group
+from appliance.nervous import examined
 
 MERGES_AT_ONCE = 20
 
@@ -32,6 +33,8 @@ def apply_turn(library: Library, change: Change, turn: Turn, dream_id: str) -> l
             else:
                 touched = {note for proposal in batch for note in notes_of(proposal)}
                 rewritten += [note for note in touched if _is_rewritten(library, note)]
+    moved = [one.note for one in turn.carried_out if isinstance(one, Shift) and one.action == "move"]
+    examined.forget(library.nervous, moved)  # they have new neighbours
     turn.plan.tidyings = [tidying for tidying in turn.plan.tidyings if not change.apply([tidying.group])]
     return rewritten
 

@@ -32,7 +32,9 @@ def conclude(library: Library, report: Report, turns: Sequence[Turn]) -> None:
         waiting |= turn.view.taken_up - {note.id for note in settled} - archived
         unreadable |= {note.id for note in turn.plan.unreadable}
         if not report.dry_run:
-            examined.mark(library.nervous, turn.name, settled)
+            # A pass can thus tell that it has made a note before, even when that note is gone.
+            made = [one.note for one in turn.carried_out if isinstance(one, Shift) and one.action == "create"]
+            examined.mark(library.nervous, turn.name, [*settled, *(made if report.accepted else ())])
     report.waiting, report.unreadable = len(waiting), len(unreadable)
 
 

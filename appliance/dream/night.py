@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from appliance.core.errors import CommonplaceError, ModelUnavailable
 from appliance.core.note import Note
-from appliance.dream import conclusion, rubric
+from appliance.dream import conclusion, lifetime, rubric
 from appliance.dream import report as reports
 from appliance.dream.applying import apply_turn
 from appliance.dream.audit import audit
 from appliance.dream.morning import prepare_morning
 from appliance.dream.night_models import NightModels
 from appliance.dream.passes import PASSES
-from appliance.dream.plan import Merge
+from appliance.dream.plan import Merge, Question
 from appliance.dream.report import Report
 from appliance.dream.turn import Pass, Proposal, Turn, notes_of
 from appliance.dream.view import View
@@ -35,6 +35,8 @@ def dream(library: Library, report: Report, *, passes: Sequence[Pass] = PASSES) 
         shelving.shelve_all(library)
         with contextlib.closing(NightModels(library, library.settings.dream.minutes * 60 * MODELS_UNTIL)) as models:
             conclusion.conclude(library, report, _graded_turns(library, models, report, passes))
+            if not report.dry_run:
+                lifetime.record_night(library)
             if report.accepted and not report.dry_run:
                 prepare_morning(library, models, report)
     except CommonplaceError as error:
@@ -82,7 +84,7 @@ def _audited_turn(library: Library, models: NightModels, one: Pass, report: Repo
     proposals: list[Proposal] = [*plan.merges, *plan.shifts]
     for proposal in proposals:
         notes = notes_of(proposal)
-        if question_id(*notes) in library.questions or Decision.about("keep", notes[0]) in library.decisions:
+        if _was_asked(library, proposal) or Decision.about("keep", notes[0]) in library.decisions:
             continue
         try:
             verdict = audit(proposal, models) if isinstance(proposal, Merge) else one.audit_shift(proposal, view)
@@ -94,3 +96,12 @@ def _audited_turn(library: Library, models: NightModels, one: Pass, report: Repo
             if verdict.upheld and notes[0].place.label in library.settings.dream.asking_first:
                 turn.asked_first.add(proposal)
     return turn
+
+
+def _was_asked(library: Library, proposal: Proposal) -> bool:
+    """A question about a note's promotion does not keep it from expiring, nor the other way round."""
+    asked_id = question_id(*notes_of(proposal))
+    if isinstance(proposal, Merge):
+        return asked_id in library.questions
+    same = (asked_id, Question.about(proposal).kind, proposal.to)
+    return any((asked.id, asked.kind, asked.to) == same for asked in library.questions.about(proposal.note.id))

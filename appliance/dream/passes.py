@@ -6,8 +6,9 @@ from appliance.dream.turn import Pass
 
 PASSES = (
     Pass("distilling", distilling.distil, share=0.15, audit_shift=distilling.audit_shift),
-    Pass("promotion", promotion.promote, share=0.1, audit_shift=promotion.audit_shift),
     Pass("duplicates", find_duplicates, share=0.4),
+    # After the merges, which add to a note's standing, and before the conflicts, which it may meet in its new place.
+    Pass("promotion", promotion.promote, share=0.1, audit_shift=promotion.audit_shift),
     Pass("conflicts", conflicts.find_conflicts, share=0.6),
     Pass("staleness", staleness.find_stale, share=0.3, audit_shift=staleness.audit_shift),
     Pass("patterns", patterns.find_patterns, share=0.6),

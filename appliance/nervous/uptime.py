@@ -13,6 +13,7 @@ class Uptime:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._since = clock.monotonic()
+        self._started = clock.now()
         self._last_beat: float | None = None  # in real time, which a moved clock does not touch
 
     def beat(self) -> None:
@@ -21,7 +22,11 @@ class Uptime:
         self._last_beat = time.monotonic()
 
     def start_over(self) -> None:
-        self._since = self._clock.monotonic()
+        self._since, self._started = self._clock.monotonic(), self._clock.now()
+
+    def started(self) -> datetime:
+        """What the clock said then, unless it has since been put back."""
+        return min(self.since_on_the_wall(), self._started)
 
     def since(self) -> float:
         """A reading of the monotonic clock."""

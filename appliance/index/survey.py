@@ -1,0 +1,84 @@
+"""Sweeps over the whole memory, for the night. They read a page at a time, and decode only what they return."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Literal
+
+from appliance.core.note import Kind, Note
+from appliance.index import schema
+from appliance.index.database import select
+from appliance.index.store import Index
+
+_PAGE = 500
+_CURRENT = "shelf IN (SELECT shelf FROM shelves WHERE (status, form) = ('active', 'note'))"
+
+
+def current_ids(index: Index) -> list[str]:
+    with index.reading(slow=True) as db:
+        return [note_id for (note_id,) in select(db, f"SELECT id FROM notes WHERE {_CURRENT}")]
+
+
+def in_tasks(index: Index) -> list[str]:
+    """The ids of the current notes of every task, the oldest first."""
+    with index.reading(slow=True) as db:
+        found = select(
+            db,
+            f"SELECT id FROM shelves JOIN notes USING (shelf) WHERE {_CURRENT} AND place ->> 'area' = 'task'"
+            " ORDER BY age",
+        )
+    return [note_id for (note_id,) in found]
+
+
+def having(index: Index, field: Literal["cites", "expires", "endorsed"], *, current: bool = True) -> Iterator[Note]:
+    """The notes that have this field. Unless only `current` ones are wanted, also history and the archive."""
+    # A record leaves out its defaults, and within its strings every quote is escaped.
+    return _sweep(index, f"+{_CURRENT if current else 1} AND instr(record, ?)", f'"{field}":'.encode())
+
+
+def tagged_like(index: Index, prefix: str) -> list[str]:
+    """The ids of the current notes that have a tag with this beginning."""
+    with index.reading(slow=True) as db:
+        found = select(
+            db,
+            f"SELECT id FROM labels JOIN notes USING (note, shelf) WHERE label >= ? AND label < ? AND +{_CURRENT}",
+            (f"#{prefix}", f"#{prefix}\U0010ffff"),
+        )
+    return [note_id for (note_id,) in found]
+
+
+def untouched(index: Index, kind: Kind, *, since: datetime) -> list[str]:
+    """The ids of the current notes of this kind that were last written or edited before then, the oldest first."""
+    with index.reading(slow=True) as db:
+        found = select(
+            db,
+            f"SELECT id FROM labels JOIN notes USING (note, shelf) WHERE label = ? AND {_CURRENT} AND touched < ?"
+            " ORDER BY touched",
+            (*schema.labels(kind=kind, agents=(), tags=(), thread=None), schema.time_key(since)),
+        )
+    return [note_id for (note_id,) in found]
+
+
+def history_entries(index: Index) -> list[tuple[str, str]]:
+    """The id and text hash of each entry of every history, the one that is dated latest first."""
+    with index.reading(slow=True) as db:
+        return select(
+            db,
+            "SELECT id, text_hash FROM shelves JOIN notes USING (shelf)"
+            " WHERE (status, form) = ('active', 'history') ORDER BY age DESC",
+        )
+
+
+def _sweep(index: Index, condition: str, value: bytes) -> Iterator[Note]:
+    after = -1
+    while True:
+        with index.reading(slow=True) as db:
+            page = select(
+                db,
+                f"SELECT note, record FROM notes CROSS JOIN records USING (note) WHERE note > ? AND {condition}"
+                " ORDER BY note LIMIT ?",
+                (after, value, _PAGE),
+            )
+        yield from (schema.decode_note(record) for _, record in page)
+        if len(page) < _PAGE:
+            return
+        after = page[-1][0]

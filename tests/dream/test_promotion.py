@@ -1,0 +1,91 @@
+import pytest
+from support import note_files
+
+from appliance.core.place import GLOBAL
+from appliance.core.shift import Shift
+from appliance.dream import night, promotion
+from appliance.dream.plan import Plan
+from appliance.dream.turn import Pass
+from appliance.index import lookup
+from bench.harness import QUIET
+
+ROLES = QUIET + '[roles.curator]\nplaces = ["global", "project", "task", "private"]\n'
+
+
+def cite(agents, *notes):
+    for agent in agents:
+        agent.call("POST", "/history", {"body": "Done.", "cites": [note["id"] for note in notes]})
+
+
+def edit(agent, note, **fields):
+    agent.patch(f"/notes/{note['id']}", json=fields, headers={"If-Match": "*"}).raise_for_status()
+
+
+def outcome(box):
+    """What a dream does with each note; a second one must find nothing to do."""
+    report, again = box.owner.dream(), box.owner.dream()
+    assert (report["accepted"], again["changes"], again["merges"], again["reviews"]) == (True, [], [], [])
+    done = {line["note"]["id"]: line["place"] if line["action"] == "move" else "archive" for line in report["changes"]}
+    asked = {line["notes"][0]["id"] for line in report["reviews"] if line["kind"] == "promotion"}
+    return report, done, asked
+
+
+def test_a_closed_task_is_sorted_into_what_rises_what_is_asked_and_the_rest(box):
+    scout, *others = (box.agent(name) for name in ("scout", "editor", "sysop"))
+    scout.write("The wiki is backed up every night at 02:45.")
+
+    def work(text, agent=scout, task="move", **fields):
+        return agent.write(text, task=task, **fields)
+
+    reused, known = work("The lift takes 600 kg."), work("Every night at 02:45 the wiki gets backed up.")
+    settled, tentative = work("We hire Acme.", kind="decision"), work("Maybe we paint it green.", kind="decision")
+    vain, running = work("The van is blue."), work("The cellar floods.", task="other")
+    copy, survivor = work("The disk is full."), work("the disk is **full**.", others[0])
+    cite(others, reused, known)
+    for _ in range(5):
+        cite([scout], vain, survivor)
+        cite(others[:1], copy)
+        scout.note(vain["id"])
+    scout.call("POST", "/m/ops/tasks/move/close")
+    before = note_files(box)
+
+    report, done, asked = outcome(box)
+    assert done == {reused["id"]: "projects/ops"} | {note["id"]: "archive" for note in (tentative, vain, survivor)}
+    assert asked == {known["id"], settled["id"]}
+    assert scout.note(running["id"])["status"] == "active"
+    box.owner.call("POST", f"/dreams/{report['id']}/undo")
+    assert note_files(box) == before
+    assert outcome(box)[1:] == ({}, set())
+
+
+def test_a_note_is_shown_to_more_keys_only_by_agreement(start_box):
+    box = start_box(ROLES)
+    scout, curator = box.agent("scout"), box.agent("curator", role="curator")
+    others = [box.agent(name) for name in ("editor", "sysop", "clerk")]
+    popular, endorsed = scout.write("The lift takes 600 kg."), scout.write("Invoices go out monthly.")
+    only_endorsed, climbing = scout.write("The tap leaks."), scout.write("The cellar floods.", task="move")
+    cite(others, popular, endorsed, climbing)
+    shared = scout.write("The van is blue.", "private", tags=["share:ops"])
+    overreaching = scout.write("Parking is free.", "private", tags=["share:global"])
+    curated = curator.write("Clients get a welcome letter.", tags=["share:global"])
+    hijacked = curator.write("The margin is thin.")
+    edit(scout, hijacked, tags=["share:global"])
+    scout.write("The key is AKIAIOSFODNN7QW4RTYU", "private", tags=["share:ops"])
+    cite([scout], scout.write("I keep a diary.", "private", kind="decision"))
+    for note in (endorsed, only_endorsed):
+        edit(box.owner, note, endorsed=True)
+
+    _, done, asked = outcome(box)
+    risen = {endorsed["id"]: "global", curated["id"]: "global"}
+    assert done == risen | {shared["id"]: "projects/ops", climbing["id"]: "projects/ops"}
+    assert asked == {note["id"] for note in (popular, overreaching, hijacked, climbing)}
+
+
+@pytest.mark.parametrize("project", ["private", "ops"])
+def test_the_audit_stops_a_move_that_nobody_agreed_to(box, monkeypatch, project):
+    note = box.agent("scout").write("The margin is thin.", project)
+    shift = Shift("move", lookup.get(box.library.index, note["id"]), "Because.", GLOBAL)
+    reckless = Pass("promotion", lambda _: Plan(shifts=[shift]), 0.4, promotion.audit_shift)
+    dream = night.dream
+    monkeypatch.setattr(night, "dream", lambda library, report: dream(library, report, passes=[reckless]))
+    assert outcome(box)[1:] == ({}, {note["id"]})
