@@ -18,6 +18,7 @@ from appliance.librarian.orphans import bring_back_all
 from appliance.librarian.shelving import shelve_all
 from appliance.notebook import layout
 from appliance.web.api import create_api
+from appliance.web.console import Console, serves
 from appliance.web.door import ON_THE_BOX
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ class Box:
     library: Library
     dreamer: Dreamer
     api: Litestar
+    console: Console
 
     def catch_up(self) -> None:
         """Read what changed in the notebook while the box was off. Calls wait until this is done."""
@@ -40,6 +42,9 @@ class Box:
         finally:
             self.library.opened.set()
             self.library.chores.set()
+
+    async def from_the_network(self, scope: Any, receive: Any, send: Any) -> None:
+        await (self.console if serves(scope["path"]) else self.api)(scope, receive, send)
 
     async def as_owner(self, scope: Any, receive: Any, send: Any) -> None:
         """The application for those who are on the box and may open its data folder: they need no key."""
@@ -56,6 +61,6 @@ def open_box(data: Path, holder: str, *, clock: Clock | None = None) -> Iterator
                 log.warning("%a changed during an unfinished change, and is left as it is.", min(step.paths))
             with contextlib.closing(Dreamer(library)) as dreamer:
                 try:
-                    yield Box(lock, library, dreamer, create_api(library, dreamer))
+                    yield Box(lock, library, dreamer, create_api(library, dreamer), Console(library, dreamer))
                 finally:
                     library.closing.set()

@@ -79,7 +79,7 @@ class Server(uvicorn.Server):
 
     async def _application(self, scope: Any, receive: Any, send: Any) -> None:
         through_socket_file = scope["server"] is not None and scope["server"][1] is None
-        await (self._box.as_owner if through_socket_file else self._box.api)(scope, receive, send)
+        await (self._box.as_owner if through_socket_file else self._box.from_the_network)(scope, receive, send)
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -53,6 +53,7 @@ def _open_for_server(data: Path, stack: contextlib.ExitStack) -> "Box":
 def _greeting(box: "Box", url: str) -> str:
     from appliance.core.access import OWNER
     from appliance.librarian.keys import NewKey, add_key
+    from appliance.librarian.password import claim_code
 
     lines = [f"Commonplace is listening on {url}", f"The notebook is in {box.library.notebook}"]
     if not any(key.owner for key in box.library.keys.all()):
@@ -63,6 +64,10 @@ def _greeting(box: "Box", url: str) -> str:
             """ -d '{"body": "The wiki is backed up at 02:45."}'""",
             "\nThen give each agent its own key: commonplace key add NAME\n",
         ]
+    if code := claim_code(box.library, OWNER):
+        lines.append(f"Claim the console at {url}/console/claim with this one-time code:\n\n  {code}\n")
+    else:
+        lines.append(f"The console is at {url}/console")
     return "\n".join(lines)
 
 
@@ -87,6 +92,7 @@ def status(data: Path, as_json: bool) -> None:
                 [one["role"].title(), one["model"] + " (unavailable)" * bool(one["trouble"])]
                 for one in status["models"]
             ),
+            *(["Claim code", f"{code} (for /console/claim)"] for code in [status["claim_code"]] if code),
             *(["Trouble", trouble] for trouble in status["troubles"]),
             *(["Advice", advice] for advice in status["advice"]),
             *(["Warning", f"{file['path']}: {file['warning']}"] for file in status["warnings"]),
@@ -96,7 +102,8 @@ def status(data: Path, as_json: bool) -> None:
     with connect(data, create=True) as box:
         latest = box.call("GET", "/dreams", limit=1)["results"]
         last_dream = {name: latest[0][name] for name in ("id", "accepted", "summary")} if latest else None
-        show(box.call("GET", "/status") | {"running": box.box is None, "last_dream": last_dream}, as_json, render)
+        known_here = {"running": box.box is None, "last_dream": last_dream} | box.call("GET", "/on-the-box/claim-code")
+        show(box.call("GET", "/status") | known_here, as_json, render)
 
 
 @click.command(epilog=examples("commonplace reindex"))

@@ -54,6 +54,8 @@ TABLE = [
     Row("GET /openapi.json", ANYONE),
     Row("GET /llms.txt", ANYONE),
     Row("GET /commonplace.pyz", ANYONE),
+    Row("GET /on-the-box/claim-code", set()),
+    Row("PUT /on-the-box/password", set(), body={"password": "a new password"}),
     Row("POST /mcp", KEYS, body={"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
     # Notes
     Row("GET /m", KEYS),

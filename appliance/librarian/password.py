@@ -1,0 +1,88 @@
+"""The owner's password, and the one-time code that claims a box which has none yet."""
+
+import hashlib
+import hmac
+import re
+import secrets
+import threading
+import unicodedata
+
+from appliance.core.access import Caller
+from appliance.core.errors import Invalid, Unauthenticated
+from appliance.librarian.library import Library
+from appliance.nervous import sessions
+from appliance.nervous.database import Nervous
+
+SHORTEST, LONGEST = 8, 1000
+_PASSWORD, _CODE = "password", "claim_code"
+_CODE_LETTERS = "ABCDEFGHJKMNPQRSTVWXYZ23456789"  # none that is mistaken for another
+_COST = (2**14, 8, 5)  # scrypt's N, r and p: slow through p, so that a hash takes only 16 MB
+_one_hash = threading.Lock()
+
+
+def is_claimed(library: Library) -> bool:
+    return bool(library.nervous.recall(_PASSWORD))
+
+
+def claim_code(library: Library, caller: Caller) -> str | None:
+    """The same code until it is used, and None from then on."""
+    caller.require_owner("see the claim code")
+    with library.nervous.transaction():
+        if is_claimed(library):
+            return None
+        if not (code := library.nervous.recall(_CODE)):
+            code = "-".join("".join(secrets.choice(_CODE_LETTERS) for _ in range(4)) for _ in range(3))
+            library.nervous.remember(_CODE, code)
+        return code
+
+
+def claim(library: Library, code: str, password: str) -> None:
+    hashed = _new_hash(password)
+    with library.nervous.transaction():
+        expected = library.nervous.recall(_CODE)
+        if not expected or not hmac.compare_digest(_bare(code), _bare(expected)):
+            raise Unauthenticated("That is not this box's code. `commonplace status` on the box shows it.")
+        _store(library.nervous, hashed)
+
+
+def set_password(library: Library, caller: Caller, password: str) -> None:
+    """It also claims the box, and signs every browser out."""
+    caller.require_owner("set the password")
+    _store(library.nervous, _new_hash(password))
+
+
+def check(library: Library, password: str) -> None:
+    if stored := library.nervous.recall(_PASSWORD):
+        _, n, r, p, salt, _ = stored.split("$")
+        if hmac.compare_digest(_hash(password, salt, int(n), int(r), int(p)), stored):
+            return
+    raise Unauthenticated("That is not the password. If it is lost, run `commonplace password` on the box.")
+
+
+def carry_over(library: Library, restored: Nervous) -> None:
+    """Whoever restores a backup in the browser stays signed in, with the password that they chose for this box."""
+    _store(restored, library.nervous.recall(_PASSWORD) or "")
+    sessions.copy(library.nervous, restored)
+
+
+def _store(nervous: Nervous, hashed: str) -> None:
+    with nervous.transaction():
+        nervous.remember(_PASSWORD, hashed)
+        nervous.remember(_CODE, "")
+        sessions.end_all(nervous)
+
+
+def _new_hash(password: str) -> str:
+    if not SHORTEST <= len(password) <= LONGEST:
+        raise Invalid(f"A password has {SHORTEST} to {LONGEST:,} characters. A few words in a row do well.")
+    return _hash(password, secrets.token_hex(16), *_COST)
+
+
+def _hash(password: str, salt: str, n: int, r: int, p: int) -> str:
+    typed = unicodedata.normalize("NFKC", password).encode(errors="replace")  # keyboards differ in how they spell é
+    with _one_hash:
+        return f"scrypt${n}${r}${p}${salt}${hashlib.scrypt(typed, salt=salt.encode(), n=n, r=r, p=p).hex()}"
+
+
+def _bare(code: str) -> bytes:
+    return re.sub(r"[\s-]", "", code).upper().encode(errors="replace")

@@ -1,0 +1,70 @@
+"""The console's application: its routes behind the guard, and errors as pages."""
+
+import logging
+from urllib.parse import urlencode
+
+from litestar import Litestar, Router, get
+from litestar.di import Provide
+from litestar.exceptions import HTTPException
+from litestar.middleware import DefineMiddleware
+from litestar.types import Scope
+
+from appliance.core.errors import CommonplaceError
+from appliance.librarian.password import is_claimed
+from appliance.web.console import ROOT, Console, assets, entrance, today
+from appliance.web.console.attempts import Attempts
+from appliance.web.console.guard import OPEN, Forged, Guard, SignedOut, add_headers, visit_of
+from appliance.web.console.templating import create_templates
+from appliance.web.console.visit import VISIT, Page, Shared, TheVisit, Visit
+from appliance.web.door import MAX_REQUEST_BYTES, AnyRequest
+
+log = logging.getLogger(__name__)
+
+PARTS = (assets, entrance, today)
+REFUSALS = {404: "There is no such page.", 405: "There is no such page.", 413: "That is too much to send at once."}
+
+
+def create_site(console: Console) -> Litestar:
+    shared = Shared(console, create_templates(console.library), Attempts(console.library.clock))
+
+    def the_visit(scope: Scope) -> Visit:
+        visit: Visit = scope["state"][VISIT]
+        return visit
+
+    def on_error(request: AnyRequest, error: Exception) -> Page:
+        return _error_page(request.scope["state"].get(VISIT) or visit_of(shared, request), error)
+
+    return Litestar(
+        route_handlers=[front_door, Router(ROOT, route_handlers=[one for part in PARTS for one in part.HANDLERS])],
+        dependencies={"visit": Provide(the_visit, sync_to_thread=False)},
+        middleware=[DefineMiddleware(Guard, shared=shared)],
+        before_send=[add_headers],
+        exception_handlers={Exception: on_error},
+        request_max_body_size=MAX_REQUEST_BYTES,
+        openapi_config=None,
+        logging_config=None,
+    )
+
+
+@get("/", sync_to_thread=False, opt={OPEN: True})
+def front_door(visit: TheVisit) -> Page:
+    return visit.go("")
+
+
+def _error_page(visit: Visit, error: Exception) -> Page:
+    request = visit.request
+    if isinstance(error, SignedOut):
+        wanted = (request.scope.get("raw_path") or b"") + b"?" + request.scope["query_string"]
+        back = f"?{urlencode({'next': wanted.rstrip(b'?')})}" if request.method == "GET" else ""
+        return visit.go(f"/login{back * (request.scope['path'] != ROOT)}" if is_claimed(visit.library) else "/claim")
+    if isinstance(error, CommonplaceError):
+        status, detail = error.status, error.detail
+        is_form = request.method == "POST" and "x-token" not in request.headers
+        if is_form and visit.signed_in and not isinstance(error, Forged):
+            return visit.go(visit.came_from, detail, bad=True)
+    elif isinstance(error, HTTPException) and error.status_code < 500:
+        status, detail = error.status_code, REFUSALS.get(error.status_code, "The box cannot read this request.")
+    else:
+        log.error("%s %a failed.", request.method, request.scope["path"], exc_info=error)
+        status, detail = 500, "The box failed at this page. Its log has the cause; please report it."
+    return visit.page("error", code=status, detail=detail, status=status)
