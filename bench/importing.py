@@ -3,6 +3,7 @@
 python -m bench.importing [FILES...]
 """
 
+import contextlib
 import random
 import statistics
 import sys
@@ -14,50 +15,56 @@ from pathlib import Path
 from appliance.client import Client
 from appliance.client.moving.sending import import_path
 from appliance.client.moving.syncing import sync
-from bench.harness import scratch_box
+from bench.harness import QUIET, RunningBox
 
 SIZES = (1000, 10_000)
 MOST_GROWTH = 1.5  # of the time for each file, from the smallest import to the largest
+# Vectors are made in the background, after an import has ended.
+WITHOUT_VECTORS = QUIET.replace("[models]", '[models]\nembedder = "absent.gguf"')
 
 
 def write_workspace(folder: Path, files: int) -> None:
     """Four topic files for each daily file of five bullets."""
     chance = random.Random(files)
     words = ["".join(chance.choices("aeioubdklmnrst", k=chance.randint(3, 9))) for _ in range(5000)]
-    (folder / "memory").mkdir()
+    (folder / "memory").mkdir(parents=True)
     for number in range(files):
         bullets = "".join(f"- {' '.join(chance.choices(words, k=10))}\n" for _ in range(5))
         name = f"topic-{number}" if number % 5 else date(2000, 1, 1) + timedelta(days=number // 5)
         (folder / "memory" / f"{name}.md").write_text(f"# {name}\n\n{bullets}")
 
 
-def measure(files: int) -> float:
-    """Prints one row, and returns the first import's seconds for each file. The box embeds meanwhile."""
-    with tempfile.TemporaryDirectory() as name, scratch_box() as box:
-        folder, client = Path(name), Client(box.url, box.agent("scout").key)
-        write_workspace(folder, files)
-        seconds = []
-        for expected in (files - len(range(0, files, 5)), 0):
-            started = time.perf_counter()
+def measure(files: int, scratch: Path) -> float:
+    """Prints the times, and returns the first import's seconds for each file."""
+    folder = scratch / "workspace"
+    write_workspace(folder, files)
+    with contextlib.closing(RunningBox(scratch / "data", WITHOUT_VECTORS)) as box:
+        client = Client(box.url, box.agent("scout").key)
+        times = []
+        for label, expected in (("import", files - len(range(0, files, 5))), ("again", 0)):
+            started, worked = time.perf_counter(), time.process_time()
             report = import_path(client, folder, {"project": "ops", "dry_run": False}, lambda *_: None)
-            seconds.append(time.perf_counter() - started)
+            times.append(time.perf_counter() - started)
             if report["notes"] != expected or report["remarks"]:
                 raise SystemExit(f"The import went wrong: {report}")
-        first, again = seconds
-        print(f"{files:>6} files: import {first:.1f} s ({first / files * 1000:.2f} ms a file), again {again:.1f} s")
+            print(
+                f"{files} files, {label}: {times[-1]:.1f} s, processor {time.process_time() - worked:.1f} s", flush=True
+            )
         if files <= min(SIZES):
-            box.settle()
             idle = []
             for _ in range(8):
                 started = time.perf_counter()
                 sync(client, folder, identity="", project="ops", dry_run=False)
                 idle.append(time.perf_counter() - started)
-            print(f"{files:>6} files: a sync with nothing to do {statistics.median(idle[1:]) * 1000:.0f} ms")
-    return seconds[0] / files
+            print(f"{files} files, a sync with nothing to do: {statistics.median(idle[1:]):.2f} s", flush=True)
+    return times[0] / files
 
 
 def main() -> None:
-    costs = [measure(files) for files in sorted(map(int, sys.argv[1:] or SIZES))]
+    costs = []
+    for files in sorted(map(int, sys.argv[1:] or SIZES)):
+        with tempfile.TemporaryDirectory() as scratch:
+            costs.append(measure(files, Path(scratch)))
     print(f"A file costs {costs[-1] / costs[0]:.2f} times as much in the largest import as in the smallest.")
     sys.exit(costs[-1] / costs[0] > MOST_GROWTH)
 

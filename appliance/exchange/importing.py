@@ -115,7 +115,7 @@ def _begin(bringing: Bringing, wanted: NewImport) -> ledger.Import:
 
 def _carry_out(plan: Plan, record: ledger.Import) -> list[Move]:
     library = plan.library
-    made = carry_out(plan, ledger.next_part(library, record))
+    made = carry_out(plan, ledger.next_part(record))
     notes, history = _counts(made)
     ledger.save(library, replace(record, notes=record.notes + notes, history=record.history + history, undone=False))
     restored = (move.notes[0] for move in made if seen.source_of(move.notes[0]) not in plan.seen)

@@ -1,11 +1,10 @@
 """The imports that were made. They are kept in the journal, so losing nervous.db loses no undo.
 
-`journal/done/import/<agent>/<id>/` holds a change for each request of the import, and `about.json`.
+`journal/imports/<agent>/<id>.json` describes one, and each of its requests is a change `import/<id>-…`.
 """
 
 import re
 from datetime import datetime
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -52,34 +51,21 @@ def find_import(library: Library, caller: Caller, import_id: str) -> Import:
 
 
 def save(library: Library, record: Import) -> None:
-    files.write(_folder(library, record) / "about.json", msgspec.json.encode(record))
+    files.write(library.journal.folder / "imports" / record.agent / f"{record.id}.json", msgspec.json.encode(record))
 
 
-def next_part(library: Library, record: Import) -> str:
-    """The name of one more change of this import."""
-    return f"{_name(record)}/{len(parts(library, record)):06}-{new_id()}"
+def next_part(record: Import) -> str:
+    """The name of one more change of this import. The count so far puts the names in order."""
+    return f"import/{record.id}-{record.notes + record.history:09}-{new_id()}"
 
 
 def parts(library: Library, record: Import) -> list[str]:
     """The names of its changes, the first first."""
-    return sorted(f"{_name(record)}/{part.name}" for part in _folder(library, record).glob("[0-9]*"))
-
-
-def _name(record: Import) -> str:
-    return f"import/{record.agent}/{record.id}"
-
-
-def _folder(library: Library, record: Import) -> Path:
-    return library.journal.folder / "done" / _name(record)
+    return [name for name in library.journal.committed() if name.startswith(f"import/{record.id}-")]
 
 
 def _visible(library: Library, caller: Caller, pattern: str) -> list[Import]:
-    found = (library.journal.folder / "done" / "import").glob(
-        f"{'*' if caller.owner else caller.agent}/{pattern}/about.json"
-    )
+    found = library.journal.folder.glob(f"imports/{'*' if caller.owner else caller.agent}/{pattern}.json")
     records = (msgspec.json.decode(file.read_bytes(), type=Import) for file in found)
-    return [
-        one
-        for one in records
-        if caller.projects is None or one.project in (*caller.projects, "global", "private", None)
-    ]
+    within = {*(caller.projects or ()), "global", "private", None}
+    return [one for one in records if caller.projects is None or one.project in within]
