@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from appliance.core import files
 from appliance.core.access import Caller
 from appliance.core.errors import Invalid
+from appliance.core.names import new_id
 from appliance.core.note import Form, Note, Status
 from appliance.core.place import place_named, place_of_path
 from appliance.core.text_files import decode
@@ -64,14 +65,19 @@ def _record(library: Library, note: Note) -> dict[str, Any]:
 
 
 def plan_restoring(plan: Plan, reading: Reading) -> None:
-    """For an owner. A note that is here already is replaced only by a later state of itself."""
+    """For an owner. Notes keep their ids, paths and every field."""
     histories: dict[str, dict[str, Note]] = defaultdict(dict)
+    done: set[str] = set()
     for line, record in reading.exported:
         try:
             note, data = _restored(record)
         except Invalid as error:
             reading.remark("refused", error.detail, line)
             continue
+        if note.id in done:
+            plan.unchanged += 1
+            continue
+        done.add(note.id)
         here = plan.find(note.id)
         if is_purged(plan.library, f"{all_text(note)}\n{record.get('file', '')}"):
             reading.remark("skipped", "It holds text that the owner has purged.", line)
@@ -81,23 +87,30 @@ def plan_restoring(plan: Plan, reading: Reading) -> None:
             reading.remark("skipped", f"Another file is at {note.path}, and stays.", line)
         elif here is None:
             plan.add(Move(reading.path, [replace(note, path=plan.free_path(note.path, note.id))], data))
-        elif _is_later(note, here):
-            path = note.path if note.path == here.path else plan.free_path(note.path, note.id)
-            plan.add(Move(reading.path, [replace(note, path=path)], data, revises=here))
-        elif here.text_hash == note.text_hash:
-            plan.unchanged += 1
-        else:
+        elif not _catch_up(plan, reading, note, here):
             reading.remark("skipped", f"Note {note.id} is here with other text, which stays.", line)
     for path, entries in histories.items():
         plan.add_history(reading, path, sorted(entries.values(), key=lambda entry: (entry.written, entry.age_key)))
 
 
-def _is_later(note: Note, here: Note) -> bool:
-    if not note.form == here.form == "note" or note.written != here.written or here.status != "active":
-        return False
-    if note.text_hash == here.text_hash and note.status != "active":
-        return True
-    return (note.edited or note.written) > (here.edited or here.written)
+def _catch_up(plan: Plan, reading: Reading, note: Note, here: Note) -> bool:
+    """Follow what became of a note on the other box. The text here is never overwritten: it may be a hand edit."""
+    later_id = new_id(f"import {note.id} {note.text_hash}")
+    copy = here if here.text_hash == note.text_hash else plan.find(later_id)
+    if copy is None:
+        old = plan.find(lookup.last_successor(plan.library.index, here) or here.id)
+        is_later = note.edited and old and note.edited > (old.edited or old.written)
+        if not (old and is_later and note.status == old.status == "active" and note.form == old.form == "note"):
+            return False
+        path = plan.free_path(note.path, later_id)
+        plan.add(Move(reading.path, [replace(note, id=later_id, path=path, supersedes=(old.id,))], supersedes=old))
+    elif note.form == copy.form == "note" and copy.status == "active" != note.status:
+        path = plan.free_path(layout.archived(copy.path), copy.id)
+        archived = replace(copy, path=path, status=note.status, superseded_by=note.superseded_by, reason=note.reason)
+        plan.add(Move(reading.path, [archived], revises=copy))
+    else:
+        plan.unchanged += 1
+    return True
 
 
 def _restored(record: dict[str, Any]) -> tuple[Note, bytes | None]:

@@ -30,7 +30,7 @@ class Move:
     notes: list[Note]  # one note, or the entries of one history file
     data: bytes | None = None  # the file, when it is more than its note
     supersedes: Note | None = None
-    revises: Note | None = None  # the same note, in an older state
+    revises: Note | None = None  # the same note, with older metadata
     is_there: bool = False  # the note exists, and only `supersedes` moves
 
 
@@ -109,7 +109,7 @@ def _group(plan: Plan, move: Move, file: Version) -> Group | None:
     library, note = plan.library, move.notes[0]
     try:
         if move.revises:
-            return Group([Step(note.id, changes.file_of(library, move.revises), file)])
+            return Group([changes.revising(library, move.revises, note)])
         if not move.is_there and lookup.get(library.index, note.id):  # another import was quicker
             plan.unchanged += len(move.notes)
             return None

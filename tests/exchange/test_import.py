@@ -234,6 +234,12 @@ def test_export_then_import_gives_equal_notes(start_box, workspace, tmp_path):
     commonplace("export", file, "--data", old.data)
     bring(new, file)
     assert new.owner.everything("/export") == old.owner.everything("/export")
+    note = next(one for one in records(old) if one["body"] == "Mine")
+    etag = old.owner.note(note["id"])["etag"]
+    scout.patch(f"/notes/{note['id']}", json={"body": "Still mine"}, headers={"If-Match": etag}).raise_for_status()
+    commonplace("export", file, "--data", old.data)
+    assert [bring(new, file)["edited"] for _ in range(2)] == [1, 0]
+    assert bodies(new) == bodies(old)
 
 
 @pytest.mark.parametrize(
