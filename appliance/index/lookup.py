@@ -130,15 +130,41 @@ def predecessors(index: Index, id: str) -> list[Note]:
     return _notes(index, "successor = ?", (id,))
 
 
-def same_title(index: Index, note: Note) -> list[Note]:
-    """The notes whose titles clash with this one's, itself included; none if it is alone or takes no part."""
+def merged_into(index: Index, id: str) -> list[tuple[str, str]]:
+    """The id and text hash of each note that was merged into this one, directly or not."""
+    with index.reading() as db:
+        found = select(
+            db,
+            """
+            WITH RECURSIVE merged (id, text_hash) AS (
+                SELECT ?, NULL UNION
+                SELECT notes.id, notes.text_hash FROM merged CROSS JOIN notes ON successor = merged.id
+                CROSS JOIN shelves USING (shelf) WHERE status = 'archived'
+            ) SELECT id, text_hash FROM merged WHERE text_hash IS NOT NULL
+        """,
+            (id,),
+        )
+    return [(note_id, text_hash) for note_id, text_hash in found]
+
+
+def held(index: Index) -> list[Note]:
+    """The active notes that are held as likely secrets."""
+    return _notes(index, "note IN (SELECT note FROM notes INDEXED BY notes_held WHERE held)", ())
+
+
+def title_rivals(index: Index, note: Note, *, limit: int) -> list[tuple[str, str]]:
+    """The id and text hash of the newest notes with this one's title and another body, the oldest of them first."""
     key = schema.title_key(note)
     if key is None:
         return []
-    others = _notes(
-        index, f"{_CURRENT_SHELF} AND title_key = ? AND id != ?", (schema.place_key(note.place), key, note.id)
-    )
-    return sorted([note, *others], key=lambda note: note.age_key) if others else []
+    with index.reading() as db:
+        found = select(
+            db,
+            f"SELECT id, text_hash FROM notes INDEXED BY notes_by_title WHERE {_CURRENT_SHELF} AND title_key = ?"
+            " AND body_key != ? AND id != ? ORDER BY age DESC LIMIT ?",
+            (schema.place_key(note.place), key, schema.body_key(note.body), note.id, limit),
+        )
+    return [(note_id, text_hash) for note_id, text_hash in reversed(found)]
 
 
 def title_clashes(index: Index) -> list[list[Note]]:

@@ -11,7 +11,7 @@ from appliance.core.place import Place
 from appliance.core.text import normal_form
 
 # Raise it when a table changes, or anything stored in one: tokens, passages, `normal_form`, the fields of a note.
-VERSION = 4
+VERSION = 5
 
 TABLES = """
 CREATE TABLE state (embedder TEXT, dimensions INTEGER, relinks INTEGER NOT NULL);
@@ -31,7 +31,7 @@ CREATE TABLE notes (
     note INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, path TEXT NOT NULL, shelf INTEGER NOT NULL,
     age TEXT NOT NULL, written TEXT NOT NULL, touched TEXT NOT NULL,
     thread TEXT, name TEXT, successor TEXT,
-    triggered INTEGER NOT NULL, mergeable INTEGER NOT NULL, text_hash TEXT NOT NULL,
+    triggered INTEGER NOT NULL, mergeable INTEGER NOT NULL, held INTEGER NOT NULL, text_hash TEXT NOT NULL,
     body_key INTEGER, title_key INTEGER, vector_key INTEGER
 );
 CREATE INDEX notes_by_path ON notes (path);
@@ -41,8 +41,9 @@ CREATE INDEX notes_by_thread ON notes (shelf, thread, age) WHERE thread IS NOT N
 CREATE INDEX notes_by_name ON notes (shelf, name) WHERE name IS NOT NULL;
 CREATE INDEX notes_by_successor ON notes (successor) WHERE successor IS NOT NULL;
 CREATE INDEX notes_by_body ON notes (shelf, body_key) WHERE body_key IS NOT NULL;
-CREATE INDEX notes_by_title ON notes (shelf, title_key) WHERE title_key IS NOT NULL;
+CREATE INDEX notes_by_title ON notes (shelf, title_key, age, body_key) WHERE title_key IS NOT NULL;
 CREATE INDEX notes_triggered ON notes (shelf) WHERE triggered;
+CREATE INDEX notes_held ON notes (age) WHERE held;
 CREATE INDEX notes_mergeable ON notes (written, id) WHERE mergeable;
 
 CREATE TABLE labels (label TEXT, shelf INTEGER, note INTEGER, PRIMARY KEY (label, shelf, note)) WITHOUT ROWID;
@@ -119,7 +120,8 @@ def is_current(note: Note) -> bool:
 def title_key(note: Note) -> int | None:
     """Equal for notes whose titles clash, and None for a note that takes no part in that."""
     title = " ".join((note.given_title or "").casefold().split())
-    return short_key(title.encode()) if title and is_current(note) and not (note.name or note.origin) else None
+    exempt = note.name or note.origin or note.held_for
+    return short_key(title.encode()) if title and is_current(note) and not exempt else None
 
 
 def as_json(values: Iterable[object]) -> str:

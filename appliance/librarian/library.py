@@ -46,7 +46,7 @@ class Library:
         self.index = Index(data / "index")
         self._indexed_with: Embedder | None = None
         self.keys = Keys(self.nervous)
-        self.questions = Questions(self.nervous)
+        self.questions = Questions(self.nervous, self.decisions.rulings)
         self.uses = Uses(self.nervous)
         self.presence = Presence(self.nervous)
         self.bell = Bell(settings.board.streams_per_key)

@@ -10,6 +10,7 @@ from appliance.core.note import Kind, Note
 from appliance.index import lookup
 from appliance.librarian import changes
 from appliance.librarian.library import Library
+from appliance.librarian.matters import kept_apart
 from appliance.notebook.journal import Group
 
 DURABILITY: tuple[Kind, ...] = ("task", "fact", "preference", "decision")
@@ -36,8 +37,10 @@ def heir(survivor: Note, copies: Sequence[Note]) -> Note:
 def merge_group(library: Library, seen: Note, copies: Sequence[tuple[Note, str]]) -> Group | None:
     """The steps that merge these copies, each with its reason, into the survivor `seen`. Hold the lock.
 
-    None if any of the notes has changed since it was seen.
+    None if any of the notes has changed since it was seen, or if the owner chose to keep two of them apart.
     """
+    if kept_apart(library, [seen, *(copy for copy, _ in copies)]):
+        return None
     survivor = lookup.get(library.index, seen.id)  # with what it inherited in an earlier batch
     if not survivor or (survivor.status, survivor.place, survivor.text_hash) != ("active", seen.place, seen.text_hash):
         return None

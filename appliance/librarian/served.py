@@ -10,7 +10,7 @@ from appliance.core.files import digest
 from appliance.core.note import Form, Kind, Note, Status
 from appliance.index import lookup
 from appliance.librarian.library import Library
-from appliance.librarian.reviews import open_about
+from appliance.librarian.reviews import MOST_NAMED, open_about
 
 
 class ServedNote(Struct, frozen=True, kw_only=True):
@@ -39,6 +39,7 @@ class ServedNote(Struct, frozen=True, kw_only=True):
     reason: str | None
     needs_review: bool
     disputed: bool
+    disputed_by: list[str]  # up to ten ids
     form: Form
     path: str
     etag: str
@@ -54,12 +55,14 @@ def etag(note: Note) -> str:
 def served_fields(library: Library, note: Note) -> dict[str, Any]:
     """The fields of a `ServedNote`, for it and for the replies that extend it."""
     reviews = open_about(library, note)
+    rivals = [other for review in reviews if review.kind == "conflict" for other in review.notes if other != note.id]
     return {name: getattr(note, name) for name in _COPIED} | {
         "project": note.place.label,
         "task": note.place.task,
         "superseded_by": note.superseded_by and lookup.last_successor(library.index, note),
         "needs_review": bool(reviews),
-        "disputed": any(review.kind == "conflict" for review in reviews),
+        "disputed": bool(rivals),
+        "disputed_by": list(dict.fromkeys(rivals))[-MOST_NAMED:],
         "etag": etag(note),
     }
 

@@ -19,10 +19,12 @@ def shift_group(library: Library, shift: Shift, by: str) -> Group | None:
         return None if note else Group([changes.creating(replace(seen, path=path))])
     if not note or (note.status, note.place, note.text_hash) != ("active", seen.place, seen.text_hash):
         return None
+    if note.held_for and shift.to:  # only the owner's release shows it to others
+        return None
     try:
         if shift.to is None:
             return Group([changes.archiving(library, note, reason=f"{by}: {shift.reason}")])
         path = layout.path_for(library.notebook, shift.to, note.title, note.id)
-        return Group([changes.revising(library, note, replace(note, place=shift.to, path=path, held_for=None))])
+        return Group([changes.revising(library, note, replace(note, place=shift.to, path=path))])
     except Conflict:
         return None

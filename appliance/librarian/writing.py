@@ -102,7 +102,7 @@ def same_note(library: Library, note: Note) -> Note | None:
     """The active note that this one would only repeat."""
 
     def essence(of: Note) -> tuple[object, ...]:
-        return of.title, of.body, of.kind, of.thread, of.expires, note.name and (of.agent, of.name)
+        return of.title, of.body, of.kind, of.thread, of.expires, of.held_for, note.name and (of.agent, of.name)
 
     for indexed in lookup.with_body(library.index, note.place, note.body):
         other = changes.as_on_disk(library, indexed)
@@ -156,10 +156,10 @@ def _notice(library: Library, note: Note, is_new: bool) -> str | None:
         return held_notice(note)
     if not is_new:
         return "This note was there already, and is unchanged."
-    others = [other.id for other in lookup.same_title(library.index, note) if other.body != note.body]
+    others = lookup.title_rivals(library.index, note, limit=10)
     if not others:
         return None
-    ids = ", ".join(f'"{other}"' for other in others[-10:])
+    ids = ", ".join(f'"{other}"' for other, _ in others)
     return (
         "Another note here has this title and different text. Both are kept, and flagged for review. "
         f'If yours replaces it, send this write again with "supersedes": [{ids}]. '

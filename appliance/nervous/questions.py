@@ -1,7 +1,7 @@
 """The questions that dreams have put to the owner."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Container, Iterable, Sequence
+from datetime import date, datetime
 from typing import Literal
 
 import msgspec
@@ -34,12 +34,13 @@ def question_id(*notes: Note) -> str:
 class Questions:
     """Held in memory as well, because every note that is served asks whether it is in one."""
 
-    def __init__(self, nervous: Nervous) -> None:
+    def __init__(self, nervous: Nervous, answered: Container[str]) -> None:
+        self._answered = answered  # by the notebook's word, which outlives this database
         self._nervous = nervous
         self.load()
 
     def __contains__(self, question: str) -> bool:
-        return question in self._by_id
+        return question in self._by_id or question in self._answered
 
     def all(self) -> list[Asked]:
         return list(self._by_id.values())
@@ -51,6 +52,15 @@ class Questions:
         rows = [(asked.id, msgspec.json.encode(asked).decode()) for asked in questions]
         self._nervous.each("INSERT OR IGNORE INTO questions VALUES (?, ?)", rows)
         self.load()
+
+    def brought_up(self, day: date) -> tuple[set[str], int]:
+        """The questions that the inbox has ever shown, and how many reviews it brought up on this day."""
+        rows = self._nervous.rows("SELECT question, review, day FROM brought_up")
+        return {row[0] for row in rows}, len({review for _, review, on in rows if on == day.isoformat()})
+
+    def bring_up(self, review: str, questions: Iterable[str], day: date) -> None:
+        rows = [(question, review, day.isoformat()) for question in questions]
+        self._nervous.each("INSERT OR IGNORE INTO brought_up VALUES (?, ?, ?)", rows)
 
     def load(self) -> None:
         rows = self._nervous.rows("SELECT record FROM questions ORDER BY rowid")

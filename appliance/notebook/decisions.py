@@ -9,6 +9,7 @@ from pathlib import Path
 from appliance.core import files
 from appliance.core.note import Note
 from appliance.notebook.purged import Purged
+from appliance.notebook.rulings import Rulings
 
 _LINE = re.compile(r"^- \S+ `([\w-]+)((?: [\w-]+@\w+)+)` .*\.\r?$", re.MULTILINE)
 
@@ -26,11 +27,12 @@ class Decision:
 
 
 class Decisions:
-    """Held in memory as well, because serving a note asks whether its review has been decided."""
+    """Held in memory as well, because a dream asks about every note that it would change."""
 
     def __init__(self, notebook: Path) -> None:
         self._folder = notebook / "reviews"
         self.purged = Purged(notebook)
+        self.rulings = Rulings(notebook)
         self._made = {
             Decision(verb, tuple(re.findall(r"([\w-]+)@(\w+)", notes)))
             for path in self._folder.glob("*.md")

@@ -97,8 +97,8 @@ def test_titles_clash_only_when_given_and_unnamed(index):
         note("e", "Daily Plan"),
         note("f", "Daily Plan"),
     )
-    assert ids(lookup.same_title(index, first)) == ["a", "b"]
-    assert lookup.same_title(index, named) == lookup.same_title(index, alone) == []
+    assert list(dict(lookup.title_rivals(index, first, limit=5))) == ["b"]
+    assert lookup.title_rivals(index, named, limit=5) == lookup.title_rivals(index, alone, limit=5) == []
     assert [ids(group) for group in lookup.title_clashes(index)] == [["a", "b"]]
 
 

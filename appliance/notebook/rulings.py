@@ -1,0 +1,103 @@
+"""What the owner decided in the inbox: a file a decision, under `reviews/YYYY-MM/`. It holds ids, and no note's text.
+
+The journal writes the file together with the decision's changes, and removes it when they are undone.
+"""
+
+import contextlib
+import re
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from appliance.notebook.journal import Step, Version
+
+_RECORD = re.compile(rb"^<!-- ruling (\{.*\}) -->\r?$", re.MULTILINE)
+
+
+class Ruling(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The answer to one review. A decision in bulk has several."""
+
+    decision: str
+    at: datetime
+    review: str
+    kind: str  # the review's, or `agent` when an agent's writes were archived
+    choice: str
+    notes: tuple[tuple[str, str], ...]  # id and text hash, as the owner saw them
+    agents: tuple[str, ...]  # their authors
+    places: tuple[str, ...]  # their folders
+    kept: str | None = None  # the chosen note, or the correction
+    questions: tuple[str, ...] = ()  # those that it answers
+
+
+@dataclass
+class _Known:
+    by_decision: dict[str, list[Ruling]] = field(default_factory=dict)
+    by_note: dict[str, list[tuple[str, Ruling]]] = field(default_factory=dict)
+    answered: set[str] = field(default_factory=set)
+
+    def add(self, rulings: Iterable[Ruling]) -> None:
+        for ruling in rulings:
+            self.by_decision.setdefault(ruling.decision, []).append(ruling)
+            self.answered.update(ruling.questions)
+            for note_id, text_hash in ruling.notes if ruling.kind in ("conflict", "merge") else ():
+                self.by_note.setdefault(note_id, []).append((text_hash, ruling))
+
+
+class Rulings:
+    """Read at the first use, which comes after the journal has taken back what a crash left unfinished."""
+
+    def __init__(self, notebook: Path) -> None:
+        self._folder = notebook / "reviews"
+        self._lock = threading.Lock()
+        self._read: _Known | None = None
+
+    def __contains__(self, question: object) -> bool:
+        return question in self._known().answered
+
+    def all(self) -> list[Ruling]:
+        """The oldest first."""
+        found = [ruling for rulings in list(self._known().by_decision.values()) for ruling in rulings]
+        return sorted(found, key=lambda ruling: (ruling.at, ruling.decision))
+
+    def of(self, decision: str) -> list[Ruling]:
+        return self._known().by_decision.get(decision, [])
+
+    def about(self, note_id: str) -> list[tuple[str, Ruling]]:
+        """The rulings on conflicts and merges that this note was in, each with the text hash that it had then."""
+        return self._known().by_note.get(note_id, [])
+
+    def add(self, rulings: Sequence[Ruling]) -> None:
+        """Call this once their file has been committed."""
+        if not self.of(rulings[0].decision):
+            self._known().add(rulings)
+
+    def read_again(self) -> None:
+        with self._lock:
+            self._read = None
+
+    def _known(self) -> _Known:
+        with self._lock:
+            if self._read is None:
+                known = _Known()
+                for path in sorted(self._folder.glob("*/*.md")):
+                    for record in _RECORD.findall(path.read_bytes()):
+                        with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):  # spoiled by a hand edit
+                            known.add([msgspec.json.decode(record, type=Ruling)])
+                self._read = known
+            return self._read
+
+
+def recording(rulings: Sequence[Ruling]) -> Step:
+    """The step that writes one decision's file."""
+    decision, at = rulings[0].decision, rulings[0].at
+    text = f"# Decision {decision}, {at:%Y-%m-%d %H:%M}\n"
+    for ruling in rulings:
+        ids = ", ".join(note_id for note_id, _ in ruling.notes)
+        text += f"\n- {ruling.kind} ({ids}): {ruling.choice}{f', keeping {ruling.kept}' if ruling.kept else ''}.\n"
+        text += f"<!-- ruling {msgspec.json.encode(ruling).decode()} -->\n"
+    return Step(decision, None, Version(f"reviews/{at:%Y-%m}/{at:%d-%H%M%S}-{decision}.md", text.encode()))
