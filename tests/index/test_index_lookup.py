@@ -91,7 +91,7 @@ def test_titles_clash_only_when_given_and_unnamed(index):
     put(
         index,
         first,
-        note("b", given_title="daily plan"),
+        note("b", "Another plan.", given_title="daily plan"),
         named,
         alone,
         note("e", "Daily Plan"),
