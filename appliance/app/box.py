@@ -9,6 +9,7 @@ from typing import Any
 
 from litestar import Litestar
 
+from appliance.advisor.advising import advise
 from appliance.app.folder import Lock
 from appliance.core.clock import Clock
 from appliance.core.settings import load_settings
@@ -59,7 +60,7 @@ def open_box(data: Path, holder: str, *, clock: Clock | None = None) -> Iterator
         with contextlib.closing(Library(data, settings, clock or Clock(settings.server.zone))) as library:
             for step in library.journal.recover():
                 log.warning("%a changed during an unfinished change, and is left as it is.", min(step.paths))
-            with contextlib.closing(Dreamer(library)) as dreamer:
+            with contextlib.closing(Dreamer(library, afterwards=advise)) as dreamer:
                 try:
                     yield Box(lock, library, dreamer, create_api(library, dreamer), Console(library, dreamer))
                 finally:

@@ -6,7 +6,7 @@ import logging
 
 from appliance.core.errors import ModelUnavailable
 from appliance.inference import cache
-from appliance.inference.catalogue import Model
+from appliance.inference.catalogue import Model, Role
 from appliance.inference.child import Child, report
 from appliance.inference.pull import Progress, pull
 from appliance.librarian.day_models import ROLES
@@ -18,7 +18,9 @@ log = logging.getLogger(__name__)
 def fetch_missing(library: Library) -> bool:
     """Returns whether all of them are there now."""
     models = library.models
-    chosen = (cache.resolve(role, models.choice(role)) for role in ROLES if not cache.locate(role, models.choice(role)))
+    is_named = library.settings.models.advisor and models.chat()  # a chat model is never fetched unasked
+    roles: list[Role] = [*ROLES, "advisor"] if is_named else [*ROLES]
+    chosen = (cache.resolve(role, models.choice(role)) for role in roles if not cache.locate(role, models.choice(role)))
     missing = [model for model in chosen if isinstance(model, Model)]
     models.fetching = {model.role: "It will be fetched in the background." for model in missing}
     with contextlib.closing(Child(library.closing)) as child:

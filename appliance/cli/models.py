@@ -7,16 +7,32 @@ from typing import Any
 import click
 
 from appliance.cli.common import data_option, examples, json_option, say, show, table
+from appliance.core.errors import Invalid
 from appliance.core.settings import FILE_NAME, Settings, load_settings
 from appliance.inference import cache
-from appliance.inference.catalogue import Model, catalogue
+from appliance.inference.catalogue import CHAT_MODEL, Model, catalogue
 from appliance.inference.pull import Progress, pull
 
 
 def chosen_models(data: Path) -> dict[str, Model | Path]:
     """By role: what this data folder's settings ask for, or the defaults where it has none."""
     settings = load_settings(data) if (data / FILE_NAME).exists() else Settings()
-    return {model.role: cache.resolve(model.role, getattr(settings.models, model.role)) for model in catalogue()}
+    chosen: dict[str, Model | Path] = {
+        model.role: cache.resolve(model.role, getattr(settings.models, model.role)) for model in catalogue()
+    }
+    if settings.models.advisor not in ("", settings.models.grader):
+        chosen["advisor"] = cache.resolve("advisor", settings.models.advisor)
+    elif not settings.models.advisor and cache.locate("advisor", CHAT_MODEL):
+        chosen["advisor"] = named(CHAT_MODEL)
+    return chosen
+
+
+def named(name: str) -> Model:
+    known = catalogue(everything=True)
+    for model in known:
+        if name.lower() in (model.name.lower(), model.repository.lower()):
+            return model
+    raise Invalid(f"The catalogue has no model {name[:80]!r}. It has: {', '.join(model.name for model in known)}.")
 
 
 def described(role: str, model: Model | Path) -> dict[str, Any]:
@@ -61,12 +77,16 @@ def models(data: Path) -> None:
     """Fetch and list the models. COMMONPLACE_MODELS moves their cache."""
 
 
-@models.command("pull", epilog=examples("commonplace models pull"))
+@models.command("pull", epilog=examples("commonplace models pull", f"commonplace models pull {CHAT_MODEL}"))
+@click.argument("name", required=False)
 @data_option
 @json_option
-def pull_models(data: Path, as_json: bool) -> None:
-    """Fetch, check and convert what is missing or damaged. An interrupted pull resumes."""
-    chosen = chosen_models(data)
+def pull_models(name: str | None, data: Path, as_json: bool) -> None:
+    """Fetch, check and convert what is missing or damaged. An interrupted pull resumes.
+
+    With NAME, fetch that model of the catalogue, such as the advisor's optional chat model.
+    """
+    chosen: dict[str, Model | Path] = {named(name).role: named(name)} if name else chosen_models(data)
     for model in chosen.values():
         if isinstance(model, Model):
             pull(model, ProgressLines())

@@ -46,6 +46,9 @@ class ModelSettings(Section, frozen=True):
     reranker: _Model = "ms-marco-MiniLM-L6-v2"
     judge: _Model = "nli-MiniLM2-L6-H768"
     grader: _Model = "flan-t5-base"
+    advisor: Annotated[
+        str, Meta(description="A chat model. Empty is Qwen2.5-1.5B-Instruct if it has been pulled, else the grader.")
+    ] = ""
     fetch: Annotated[bool, Meta(description="Fetch missing models in the background when the server starts.")] = True
 
 

@@ -2,8 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -21,6 +22,8 @@ from appliance.notebook.journal import Step
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 
 class ReportPage(Struct, frozen=True):
     results: list[Report]
@@ -28,8 +31,10 @@ class ReportPage(Struct, frozen=True):
 
 
 class Dreamer:
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, *, afterwards: Callable[[Library], object]) -> None:
+        """`afterwards` follows every dream but a dry run."""
         self._library = library
+        self._afterwards = afterwards
         self._lock = threading.Lock()
         self._thread = ThreadPoolExecutor(1, "dream")
         self._unsaved: dict[str, Report] = {}
@@ -44,6 +49,16 @@ class Dreamer:
             self._unsaved = {other.id: other for other in self._unsaved.values() if other.state == "running"}
             self._unsaved[report.id] = report
             return report, self._thread.submit(self._work, report)
+
+    def between_dreams(self, caller: Caller, work: Callable[[Library], T]) -> "Future[T]":
+        """Do other work that needs a big model, after the dreams that have been asked for."""
+        caller.require_owner("ask for advice")
+
+        def in_turn() -> T:
+            with self._library.models.turn:
+                return work(self._library)
+
+        return self._thread.submit(in_turn)
 
     def report(self, caller: Caller, dream_id: str) -> Report:
         caller.require_owner("read a dream's report")
@@ -86,8 +101,18 @@ class Dreamer:
         self._thread.shutdown(cancel_futures=True)
 
     def _work(self, report: Report) -> Report:
-        with self._library.journal.working_on(f"dream/{report.id}"):
-            return self._dream(report)
+        library = self._library
+        with library.models.turn:
+            with library.journal.working_on(f"dream/{report.id}"):
+                self._dream(report)
+            if not report.dry_run and not library.closing.is_set():
+                library.troubles.pop("advisor", None)
+                try:
+                    self._afterwards(library)
+                except Exception as error:  # the dream stands, whatever becomes of the advice
+                    log.exception("The advisor failed after dream %s.", report.id)
+                    library.troubles["advisor"] = f"The advisor failed ({error!r}). The server's log has the details."
+        return report
 
     def _dream(self, report: Report) -> Report:
         from appliance.dream.night import dream  # the passes take memory that the day has no use for

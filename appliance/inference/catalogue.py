@@ -5,8 +5,9 @@ from typing import Literal
 
 import msgspec
 
-Role = Literal["embedder", "reranker", "judge", "grader"]
-Quantization = Literal["F16", "Q8_0", "Q4_0"]
+Role = Literal["embedder", "reranker", "judge", "grader", "advisor"]
+CHAT_MODEL = "Qwen2.5-1.5B-Instruct"  # the advisor's, once it has been pulled
+Quantization = Literal["F16", "Q8_0", "Q4_0", "Q4_K_M"]
 
 
 class File(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -29,6 +30,11 @@ class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     files: tuple[File, ...]
     default: bool = True
     window: int | None = None  # tokens, where a BERT was trained on fewer than it has positions for
+
+    @property
+    def is_ready_made(self) -> bool:
+        """Whether the publisher's file is GGUF already, and is used as it comes."""
+        return self.files[0].name.endswith(".gguf")
 
     @property
     def download_size(self) -> int:

@@ -18,8 +18,8 @@ class Grader:
     """An instruction-tuned model, T5 or decoder-only. It generates nothing: one pass weighs all the answers."""
 
     def __init__(self, path: Path, *, threads: int = 1) -> None:
-        self._runtime = Runtime(path, "grader", _answers, window=WINDOW, threads=threads)
-        self._opening, self._closing = _chat_frame(self._runtime) or self._runtime.frame()
+        self._runtime = Runtime(path, "grader", answers, window=WINDOW, threads=threads)
+        self._opening, self._closing = chat_frame(self._runtime) or self._runtime.frame()
         self._unknown = _unknown_token(self._runtime)
         self.fingerprint: str = self._runtime.fingerprint
 
@@ -52,7 +52,8 @@ class Grader:
         self._runtime.close()
 
 
-def _answers(runtime: Runtime) -> bool:
+def answers(runtime: Runtime) -> bool:
+    """Whether the model predicts text, as opposed to embedding or classifying it."""
     return (
         llama.llama_model_has_decoder(runtime.model)
         and runtime.pooling == llama.LLAMA_POOLING_TYPE_NONE
@@ -67,7 +68,7 @@ def _unknown_token(runtime: Runtime) -> int | None:
     return int(runtime.field("tokenizer.ggml.unknown_token_id") or 2)
 
 
-def _chat_frame(runtime: Runtime) -> tuple[list[int], list[int]] | None:
+def chat_frame(runtime: Runtime) -> tuple[list[int], list[int]] | None:
     """The tokens around a user's turn in the model's chat template, if it has one that llama.cpp knows."""
     template = llama.llama_model_chat_template(runtime.model, None)
     if not template:

@@ -16,7 +16,7 @@ from appliance.inference.catalogue import File, Model
 Stage = Literal["waiting", "downloading", "converting"]
 
 _MB = 1_000_000
-# An upper bound on a converted file's size, as a share of the 32-bit originals.
+# An upper bound on a converted file's size, as a share of the 32-bit originals. Chat models come in 16 bits.
 _CONVERTED_SHARE = {"F16": 0.55, "Q8_0": 0.3, "Q4_0": 0.2}
 
 
@@ -68,6 +68,11 @@ def _make(model: Model, workshop: Path, path: Path, report: Callable[[Stage, int
     unfinished = workshop / "converted"
     unfinished.unlink(missing_ok=True)
     _fetch(model, workshop, lambda done: report("downloading", done, model.download_size))
+    if model.is_ready_made:
+        with (workshop / model.files[0].name).open("rb") as file:
+            os.fsync(file.fileno())
+        install(workshop / model.files[0].name, path)
+        return
 
     from appliance.inference.convert import convert  # NumPy is loaded only when there is something to convert.
 
@@ -79,7 +84,8 @@ def _fetch(model: Model, workshop: Path, progress: Callable[[int], None]) -> Non
     from appliance.inference.download import connect, download, held  # A server with its models needs no HTTP client.
 
     to_fetch = sum(max(0, file.size - held(workshop / file.name)) for file in model.files)
-    needed = to_fetch + model.download_size * _CONVERTED_SHARE[model.quantization]
+    share = 0 if model.is_ready_made else _CONVERTED_SHARE[model.quantization] * (2 if model.role == "advisor" else 1)
+    needed = to_fetch + model.download_size * share
     if needed > (free := shutil.disk_usage(workshop).free):
         raise ModelUnavailable(
             f"Pulling {model.name} needs {needed / _MB:,.0f} MB in {workshop.parent}, and {free / _MB:,.0f} MB are "

@@ -55,7 +55,7 @@ class Runtime:
                     "Choose another in the settings; docs/models.md says what each role takes."
                 )
             self.window = min(window, llama.llama_model_n_ctx_train(self.model))
-            self.context = self._open_context(threads, pooled=role != "grader")
+            self.context = self._open_context(threads, pooled=role not in ("grader", "advisor"))
             cleanup.callback(llama.llama_free, self.context)
             self._strips_accents = self.field("tokenizer.ggml.normalizer.strip_accents") == "true"
             self._cleanup = cleanup.pop_all()
@@ -70,6 +70,8 @@ class Runtime:
     def _open_context(self, threads: int, *, pooled: bool) -> Any:
         options = llama.llama_context_default_params()
         options.n_ctx = options.n_batch = options.n_ubatch = self.window
+        if not pooled and not llama.llama_model_has_encoder(self.model):
+            options.n_ubatch = min(self.window, 512)  # a decoder can take its input in parts, in less memory
         options.n_threads = options.n_threads_batch = max(1, threads)
         options.embeddings = pooled
         options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_ENABLED
@@ -141,6 +143,28 @@ class Runtime:
         self._run(llama.llama_decode, tokens)
         logits = llama.llama_get_logits_ith(self.context, -1)
         return self._finite([logits[candidate] for candidate in candidates])
+
+    def generate(self, tokens: Sequence[int], grammar: str, most: int) -> str:
+        """A decoder's likeliest continuation that fits a GBNF grammar, cut off after `most` tokens."""
+        sampler = llama.llama_sampler_chain_init(llama.llama_sampler_chain_default_params())
+        try:
+            if not (fitting := llama.llama_sampler_init_grammar(self.vocabulary, grammar.encode(), b"root")):
+                raise ModelUnavailable(f"{self._name} cannot follow the grammar of its reply. Choose another model.")
+            llama.llama_sampler_chain_add(sampler, fitting)
+            llama.llama_sampler_chain_add(sampler, llama.llama_sampler_init_greedy())
+            self._forget()
+            text = b""
+            piece: Any = ctypes.create_string_buffer(256)
+            for _ in range(most):
+                self._run(llama.llama_decode, tokens)
+                tokens = [llama.llama_sampler_sample(sampler, self.context, -1)]
+                if llama.llama_vocab_is_eog(self.vocabulary, tokens[0]):
+                    break
+                length = llama.llama_token_to_piece(self.vocabulary, tokens[0], piece, len(piece), 0, False)
+                text += piece.raw[: max(length, 0)]
+            return text.decode(errors="replace")
+        finally:
+            llama.llama_sampler_free(sampler)
 
     def _forget(self) -> None:
         """Drop what a decoder remembers of the last input."""

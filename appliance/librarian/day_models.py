@@ -2,18 +2,18 @@
 
 import threading
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import TypeVar
 
 from appliance.core.errors import ModelUnavailable
 from appliance.core.settings import ModelSettings
 from appliance.inference import cache
-from appliance.inference.catalogue import Role
+from appliance.inference.catalogue import CHAT_MODEL, Role
 from appliance.inference.embedder import Embedder
 from appliance.inference.reranker import Reranker
 
 M = TypeVar("M", Embedder, Reranker)
 
-ROLES: tuple[Role, ...] = get_args(Role)
+ROLES: tuple[Role, ...] = ("embedder", "reranker", "judge", "grader")  # the advisor needs no model of its own
 
 
 class DayModels:
@@ -23,11 +23,20 @@ class DayModels:
         self._loaded: dict[Role, Embedder | Reranker] = {}
         self.fetching: dict[Role, str] = {}  # how the background fetch of each missing model stands
         self.faults: dict[Role, str] = {}  # why a model that is there would not load
+        self.turn = threading.Lock()  # held by whoever has a big model in a child process
         for role in ROLES:
             cache.resolve(role, self.choice(role))
+        if settings.advisor not in ("", settings.grader):
+            cache.resolve("advisor", settings.advisor)
 
     def choice(self, role: Role) -> str:
-        return str(getattr(self._settings, role))
+        return str(getattr(self._settings, role)) or CHAT_MODEL
+
+    def chat(self) -> str | None:
+        """The advisor's chat model, or None when it uses the grader. Each call looks again."""
+        if chosen := self._settings.advisor:
+            return None if chosen == self._settings.grader else chosen
+        return CHAT_MODEL if cache.locate("advisor", CHAT_MODEL) else None
 
     def path(self, role: Role) -> Path:
         """Raises `ModelUnavailable` when the model is not there."""

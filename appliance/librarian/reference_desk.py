@@ -11,7 +11,7 @@ from appliance.core.note import Note, Status
 from appliance.index import lookup
 from appliance.index.search import Hit, search
 from appliance.librarian.bearing import Bearing, closeness, subject_of
-from appliance.librarian.excerpts import Excerpt, at_hand, checked_query, cited, excerpt, has_expired
+from appliance.librarian.excerpts import Excerpt, as_item, at_hand, checked_query, cited, excerpt, has_expired
 from appliance.librarian.history_reading import gist, varied_hits
 from appliance.librarian.library import Library
 from appliance.librarian.reading import Selection, filter_for
@@ -35,6 +35,14 @@ class Source(Excerpt, frozen=True, kw_only=True):
     repeats: int = 1
 
 
+class Written(Struct, frozen=True):
+    """A chat model's answer. Its names and numbers are in the notes that it cites; it may still have misread them."""
+
+    text: str
+    cites: list[str]
+    model: str
+
+
 class Answer(Struct, frozen=True, kw_only=True):
     question: str
     verdict: Bearing
@@ -43,6 +51,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     history: list[Source]  # who has done something like it
     archive: list[Source]
     notice: str | None  # why the desk did less than usual
+    answer: Written | None = None
 
 
 def ask(library: Library, caller: Caller, question: str, *, project: str | None = None, limit: int = 5) -> Answer:
@@ -102,6 +111,9 @@ def candidates(library: Library, caller: Caller, question: str, *, project: str 
 
 def as_markdown(answer: Answer) -> str:
     parts = [answer.summary]
+    if written := answer.answer:
+        cites = ", ".join(f"`{note_id}`" for note_id in written.cites)
+        parts += ["## Answer", f"- {as_item(written.text)} (written by {written.model} from {cites})"]
     for heading, sources in (("Notes", answer.notes), ("Histories", answer.history), ("Archive", answer.archive)):
         if sources:
             parts += [f"## {heading}", "\n".join(cited(source, *_remarks(source)) for source in sources)]

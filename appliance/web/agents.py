@@ -1,11 +1,13 @@
 """Routes for an agent's working day: the briefing, triggers and the reference desk, with its files and tasks."""
 
+import asyncio
 from typing import Annotated
 
 from litestar import Response, Router, get, post
-from litestar.di import Provide
-from litestar.params import FromQuery, JSONBody, QueryParameter
+from litestar.di import NamedDependency, Provide
+from litestar.params import FromQuery, JSONBody, QueryParameter, SkipValidation
 
+from appliance.advisor.answers import Answerer
 from appliance.librarian import briefing, reference_desk, triggers
 from appliance.librarian.briefing_form import Briefing
 from appliance.web import agent_files, tasks
@@ -35,18 +37,22 @@ def triggered_notes(
     return in_form(triggers.triggered(library, caller, data), triggers.as_markdown, markdown=markdown)
 
 
-@get("/ask", sync_to_thread=True, tags=["desk"])
-def ask(
+@get("/ask", tags=["desk"])
+async def ask(
     library: TheLibrary,
+    answerer: NamedDependency[SkipValidation[Answerer]],
     caller: TheCaller,
     markdown: InMarkdown,
     q: FromQuery[str],
     project: FromQuery[str | None] = None,
     limit: Annotated[int, QueryParameter(ge=1, le=50, description="The most sources of each sort.")] = 5,
+    answer: Annotated[bool, QueryParameter(description="Have the chat model add a short cited answer.")] = False,
 ) -> Response[reference_desk.Answer]:
     """What is known about this, and who has done it: cited notes, history entries and archived notes, or nothing."""
-    answer = reference_desk.ask(library, caller, q, project=project, limit=limit)
-    return in_form(answer, reference_desk.as_markdown, markdown=markdown)
+    found = await asyncio.to_thread(reference_desk.ask, library, caller, q, project=project, limit=limit)
+    if answer:
+        found = await asyncio.shield(asyncio.wrap_future(answerer.answer(caller, found)))
+    return in_form(found, reference_desk.as_markdown, markdown=markdown)
 
 
 router = Router(

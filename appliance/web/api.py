@@ -7,6 +7,7 @@ from litestar.di import Provide
 from litestar.middleware import DefineMiddleware
 from litestar.types import Scope
 
+from appliance.advisor.answers import Answerer
 from appliance.core.access import Caller
 from appliance.dream.dreamer import Dreamer
 from appliance.librarian.library import Library
@@ -30,6 +31,8 @@ from appliance.web.gate import Gate, keep_out_of_caches
 
 
 def create_api(library: Library, dreamer: Dreamer) -> Litestar:
+    answerer = Answerer(library)
+
     def the_caller(scope: Scope) -> Caller:
         caller: Caller = scope["state"][CALLER]
         return caller
@@ -53,6 +56,7 @@ def create_api(library: Library, dreamer: Dreamer) -> Litestar:
         dependencies={
             "library": Provide(lambda: library, sync_to_thread=False),
             "dreamer": Provide(lambda: dreamer, sync_to_thread=False),
+            "answerer": Provide(lambda: answerer, sync_to_thread=False),
             "caller": Provide(the_caller, sync_to_thread=False),
         },
         middleware=[DefineMiddleware(Gate, library=library, in_flight=weakref.WeakValueDictionary())],

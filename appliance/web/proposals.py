@@ -1,3 +1,61 @@
-from litestar import Router
+"""The owner's routes for the advisor's proposals."""
 
-router = Router("/", route_handlers=[])
+import asyncio
+from typing import Annotated
+
+from litestar import Router, get, post
+from litestar.params import FromPath, QueryParameter
+
+from appliance.advisor import deciding
+from appliance.advisor.advising import Advice, advise
+from appliance.advisor.proposal import Proposal, State
+from appliance.web.door import Cursor, Limit, TheCaller, TheDreamer, TheLibrary
+
+
+@post("/advice", status_code=200)
+async def advise_now(dreamer: TheDreamer, caller: TheCaller) -> Advice:
+    """Owner. Have the advisor look now, after the dream under way if there is one. It makes three proposals at most."""
+    return await asyncio.shield(asyncio.wrap_future(dreamer.between_dreams(caller, advise)))
+
+
+@get("/proposals", sync_to_thread=True)
+def list_proposals(
+    library: TheLibrary,
+    caller: TheCaller,
+    only: Annotated[State | None, QueryParameter(name="state")] = None,
+    limit: Limit = 50,
+    cursor: Cursor = None,
+) -> deciding.ProposalPage:
+    """Owner. The proposals, latest first."""
+    return deciding.list_proposals(library, caller, state=only, limit=limit, cursor=cursor)
+
+
+@get("/proposals/{proposal_id:str}", sync_to_thread=True)
+def read_proposal(library: TheLibrary, caller: TheCaller, proposal_id: FromPath[str]) -> Proposal:
+    """Owner. One proposal."""
+    return deciding.read_proposal(library, caller, proposal_id)
+
+
+@post("/proposals/{proposal_id:str}/approve", sync_to_thread=True, status_code=200)
+def approve_proposal(library: TheLibrary, caller: TheCaller, proposal_id: FromPath[str]) -> Proposal:
+    """Owner. Apply its change at once. A week later it gets an `outcome`."""
+    return deciding.approve(library, caller, proposal_id)
+
+
+@post("/proposals/{proposal_id:str}/reject", sync_to_thread=True, status_code=200)
+def reject_proposal(library: TheLibrary, caller: TheCaller, proposal_id: FromPath[str]) -> Proposal:
+    """Owner. Turn it down for good."""
+    return deciding.reject(library, caller, proposal_id)
+
+
+@post("/proposals/{proposal_id:str}/undo", sync_to_thread=True, status_code=200)
+def undo_proposal(library: TheLibrary, caller: TheCaller, proposal_id: FromPath[str]) -> Proposal:
+    """Owner. Take an approved change back, keeping whatever was written since."""
+    return deciding.undo(library, caller, proposal_id)
+
+
+router = Router(
+    "/",
+    tags=["advisor"],
+    route_handlers=[advise_now, list_proposals, read_proposal, approve_proposal, reject_proposal, undo_proposal],
+)

@@ -9,6 +9,7 @@ import base64
 import contextlib
 import json
 from dataclasses import dataclass
+from datetime import timedelta
 
 import pytest
 from support import note_files
@@ -139,6 +140,12 @@ TABLE = [
     Row("POST /reindex", OWNER),
     Row("GET /topics", OWNER),
     Row("GET /reviews", OWNER),
+    Row("POST /advice", OWNER),
+    Row("GET /proposals", OWNER),
+    Row("GET /proposals/{proposal_id}", OWNER, "/proposals/$proposal", shows=BOOKS),
+    Row("POST /proposals/{proposal_id}/reject", OWNER, "/proposals/$proposal/reject"),
+    Row("POST /proposals/{proposal_id}/approve", OWNER, "/proposals/$proposal/approve"),
+    Row("POST /proposals/{proposal_id}/undo", OWNER, "/proposals/$proposal/undo"),
     Row("GET /dreams", OWNER),
     Row("GET /dreams/{dream_id}", OWNER, "/dreams/$dream"),
     Row("POST /dreams/{dream_id}/undo", OWNER, "/dreams/$dream/undo"),
@@ -170,6 +177,10 @@ class World:
         box.owner.call("POST", "/keys/revoked/revoke")
         self.ids = {"dream": box.owner.dream()["id"]}
         insider = self.clients["insider"]
+        for days in (-6, 0, 0, 0, 6):
+            box.clock.advance(timedelta(days=days))
+            insider.call("POST", f"/sources/{BOOKS}", {"ok": False, **IN_BOOKS})
+        self.ids["proposal"] = box.owner.call("POST", "/advice")["made"][0]["id"]
         for project, word in (("books", BOOKS), ("private", PRIVATE), (None, DESK)):
             text, where = f"The ledger says {word}.", {"project": project} if project else {}
             self.ids["entry"] = insider.call("POST", "/history", {"body": text, **where})["id"]

@@ -11,11 +11,16 @@ from gguf import GGML_QUANT_SIZES, GGML_QUANT_VERSION, GGMLQuantizationType, GGU
 from gguf.quants import quantize
 
 from appliance.inference.catalogue import Model
-from appliance.inference.convert.architectures import describe_bert, describe_t5
+from appliance.inference.convert.architectures import describe_bert, describe_llama, describe_t5
 from appliance.inference.convert.vocabulary import describe_vocabulary
 from appliance.inference.convert.weights import Tensor, read_index
 
-_ARCHITECTURES = {"bert": ("bert", describe_bert), "roberta": ("bert", describe_bert), "t5": ("t5", describe_t5)}
+_ARCHITECTURES = {
+    "bert": ("bert", describe_bert),
+    "roberta": ("bert", describe_bert),
+    "t5": ("t5", describe_t5),
+    "llama": ("llama", describe_llama),
+}
 # Small matrices that are added rather than multiplied, or that give the final score.
 _KEPT_EXACT = ("position_embd", "token_types", "attn_rel_b", "cls.")
 
@@ -33,7 +38,10 @@ def convert(model: Model, originals: Path, target: Path, progress: Callable[[int
     writer.add_file_type(LlamaFileType[f"MOSTLY_{model.quantization}"])
     writer.add_quantization_version(GGML_QUANT_VERSION)
     tensors = describe(writer, config, read_index(originals / "model.safetensors"))
-    describe_vocabulary(writer, json.loads((originals / "tokenizer.json").read_bytes()), rows=config["vocab_size"])
+    tokenizer = json.loads((originals / "tokenizer.json").read_bytes())
+    if model.role == "advisor":
+        tokenizer["config"] = json.loads((originals / "tokenizer_config.json").read_bytes())
+    describe_vocabulary(writer, tokenizer, rows=config["vocab_size"])
 
     types = {name: _stored_type(model, name, tensor) for name, tensor in tensors.items()}
     for name, tensor in tensors.items():

@@ -1,5 +1,7 @@
 """For each architecture: its dimensions as GGUF fields, and its tensors under the names llama.cpp looks for."""
 
+from dataclasses import replace
+
 from gguf import GGUFWriter, PoolingType
 
 from appliance.inference.convert.vocabulary import Json
@@ -34,6 +36,13 @@ _T5_FEED_FORWARD = {
 }
 _T5_ATTENTION = {"attn_norm": "layer_norm"} | {f"attn_{part}": f"SelfAttention.{part}" for part in "qkvo"}
 _T5_CROSS = {"cross_attn_norm": "layer_norm"} | {f"cross_attn_{part}": f"EncDecAttention.{part}" for part in "qkvo"}
+_LLAMA_LAYER = {
+    "attn_norm": "input_layernorm",
+    **{f"attn_{part}": f"self_attn.{part}_proj" for part in "qkv"},
+    "attn_output": "self_attn.o_proj",
+    "ffn_norm": "post_attention_layernorm",
+    **{f"ffn_{part}": f"mlp.{part}_proj" for part in ("gate", "up", "down")},
+}
 
 
 def describe_bert(writer: GGUFWriter, config: Json, weights: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -92,6 +101,29 @@ def describe_t5(writer: GGUFWriter, config: Json, weights: dict[str, Tensor]) ->
     writer.add_relative_attn_buckets_count(config["relative_attention_num_buckets"])
     writer.add_decoder_start_token_id(config["decoder_start_token_id"])
     return _rename(weights, modules)
+
+
+def describe_llama(writer: GGUFWriter, config: Json, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Llama with its output tied to its embedding table, which SmolLM2 is."""
+    modules = {"token_embd": "model.embed_tokens", "output_norm": "model.norm"}
+    for layer in range(config["num_hidden_layers"]):
+        modules |= {f"blk.{layer}.{ours}": f"model.layers.{layer}.{theirs}" for ours, theirs in _LLAMA_LAYER.items()}
+    head_size = config["hidden_size"] // config["num_attention_heads"]
+
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_dimension_count(head_size)
+    writer.add_rope_freq_base(config["rope_theta"])
+    # The publisher's rotary embedding pairs a head's two halves; llama.cpp's pairs neighbours.
+    return {
+        name: replace(tensor, head_rows=head_size) if name.endswith(("attn_q.weight", "attn_k.weight")) else tensor
+        for name, tensor in _rename(weights, modules).items()
+    }
 
 
 def _rename(weights: dict[str, Tensor], modules: dict[str, str]) -> dict[str, Tensor]:

@@ -42,6 +42,14 @@ def _word_pieces(writer: GGUFWriter, tokenizer: Json, _rows: int) -> list[str]:
 def _byte_pairs(writer: GGUFWriter, tokenizer: Json, _rows: int) -> list[str]:
     ids: dict[str, int] = tokenizer["model"]["vocab"]
     writer.add_tokenizer_model("gpt2")
+    if chat := tokenizer.get("config"):
+        writer.add_tokenizer_pre("smollm")
+        writer.add_token_merges(tokenizer["model"]["merges"])
+        writer.add_bos_token_id(ids[chat["bos_token"]])
+        writer.add_eos_token_id(ids[chat["eos_token"]])
+        writer.add_add_bos_token(False)
+        writer.add_chat_template(chat["chat_template"])
+        return sorted(ids, key=ids.__getitem__)
     writer.add_tokenizer_pre("roberta-bpe")
     writer.add_token_merges(tokenizer["model"]["merges"])
     writer.add_bos_token_id(ids["<s>"])

@@ -6,57 +6,65 @@ The safetensors library maps the file, and every page it has read then counts as
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-_FLOAT_BYTES = 4
+_VALUE_BYTES = {"F32": 4, "BF16": 2}
 _BLOCK_VALUES = 1 << 18
 
 
 @dataclass(frozen=True)
 class Tensor:
-    """Where a tensor of 32-bit floats lies in a file."""
+    """Where a tensor of floats lies in a file."""
 
     path: Path
     offset: int
     shape: tuple[int, ...]
+    value_bytes: int = 4
+    head_rows: int | None = None  # set to have each run of so many rows interleaved, its first half with its second
 
     @property
     def size(self) -> int:
-        """Its length in bytes."""
-        return math.prod(self.shape) * _FLOAT_BYTES
+        """Its length in bytes, as 32-bit floats."""
+        return math.prod(self.shape) * 4
 
     def first_rows(self, count: int) -> "Tensor":
         """The start of a matrix."""
         rows, width = self.shape
-        return Tensor(self.path, self.offset, (min(rows, count), width))
+        return replace(self, shape=(min(rows, count), width))
 
     def without_first_rows(self, count: int) -> "Tensor":
         """The rest of a matrix."""
         rows, width = self.shape
-        return Tensor(self.path, self.offset + count * width * _FLOAT_BYTES, (rows - count, width))
+        return replace(self, offset=self.offset + count * width * self.value_bytes, shape=(rows - count, width))
 
     def blocks(self) -> Iterator[NDArray[np.float32]]:
         """Its values, as matrices of whole rows of about a megabyte each."""
         rows, width = math.prod(self.shape[:-1]), self.shape[-1]
-        step = max(1, _BLOCK_VALUES // width)
+        step = self.head_rows or max(1, _BLOCK_VALUES // width)
         with self.path.open("rb") as file:
             file.seek(self.offset)
             for first in range(0, rows, step):
                 count = min(step, rows - first)
-                yield np.frombuffer(file.read(count * width * _FLOAT_BYTES), dtype="<f4").reshape(count, width)
+                data = file.read(count * width * self.value_bytes)
+                if self.value_bytes == 2:  # a bfloat16 is the upper half of a float32
+                    data = (np.frombuffer(data, dtype="<u2").astype("<u4") << 16).tobytes()
+                values = np.frombuffer(data, dtype="<f4")
+                if self.head_rows:
+                    values = values.reshape(2, count // 2, width).swapaxes(0, 1)
+                yield values.reshape(count, width)
 
 
 def read_index(path: Path) -> dict[str, Tensor]:
-    """The file's 32-bit float tensors by name."""
+    """The file's float32 and bfloat16 tensors by name."""
     with path.open("rb") as file:
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
         start = file.tell()
     return {
-        name: Tensor(path, start + entry["data_offsets"][0], tuple(entry["shape"]))
+        name: Tensor(path, start + entry["data_offsets"][0], tuple(entry["shape"]), _VALUE_BYTES[entry["dtype"]])
         for name, entry in header.items()
-        if entry.get("dtype") == "F32"
+        if entry.get("dtype") in _VALUE_BYTES
     }

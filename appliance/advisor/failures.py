@@ -1,0 +1,131 @@
+"""A failure that several agents keep hitting."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from appliance.advisor.fixes import cures, remedies_for
+from appliance.advisor.histories import Histories, sentences, terms_of
+from appliance.advisor.symptom import MOST_CITED, Evidence, Lesson, Outcome, Symptom
+from appliance.core import files
+from appliance.core.note import Note
+from appliance.dream.report import counted
+from appliance.librarian.excerpts import clipped
+from appliance.librarian.library import Library
+
+STILL_HAPPENING = timedelta(days=10)
+MOST_WORDINGS = 400
+SAME_BY_WORDS = 0.6  # the share of their terms that two wordings have in common
+SAME_BY_MEANING = 0.6  # their cosine, given two terms in common
+
+_FAILURE = re.compile(
+    r"\b(?:fail(?:s|ed|ing|ures?)?|error(?:s|ed)?|crash(?:es|ed|ing)?|time[sd]? out|timeouts?|refused|rejected|denied"
+    r"|broke|aborted|hung|hangs|stuck|died|killed|bounced|could(?: not|n['’]t)|can(?:not|['’]t)|unable to|ran out of"
+    r"|rate.limited|throttled|(?:got|returned|gave|hit|with|http) (?:an? )?[45]\d\d|\w+(?:error|exception))\b",
+    re.IGNORECASE,
+)
+_NO_FAILURE = re.compile(
+    r"\b(?:no|zero|0|without|never|not|none|nothing)(?: \w+){0,2} "
+    r"(?:fail|error|crash|time|reject|stuck|bounce|broke)\w*"
+    r"|\b(?:fail|error)\w*\s*[:=]\s*(?:0|none)\b|\berror (?:rate|budget|log|handling|message|page)s?\b",
+    re.IGNORECASE,
+)
+_OF_ANY_FAILURE = terms_of("failed failure error got hit today still tried time run could step task job")
+
+
+@dataclass(frozen=True)
+class Mishap:
+    entry: Note
+    sentence: str
+    terms: frozenset[str]
+
+
+def failure_symptoms(histories: Histories) -> Iterator[Symptom]:
+    library = histories.library
+    rules = (files.read(library.notebook / "RULES.md") or b"").decode(errors="replace").splitlines()
+    for group in sorted(_groups(histories, list(_mishaps(histories.entries))), key=len, reverse=True):
+        agents, days = sorted({one.entry.agent for one in group}), {one.entry.created.date() for one in group}
+        is_common = (len(agents) >= 3 and len(group) >= 5 and len(days) >= 2) or (len(agents) == 2 and len(days) >= 6)
+        if not is_common or library.clock.now() - group[-1].entry.created > STILL_HAPPENING:
+            continue
+        tally = Counter(term for one in group for term in one.terms)
+        core = frozenset(term for term, count in tally.items() if 2 * count >= len(group))
+        if len(core) >= 2 and not any(len(core & terms_of(rule)) >= 0.8 * len(core) for rule in rules):
+            yield from _symptom(histories, group, agents, core)
+
+
+def is_same_failure(subject: Iterable[str], other: Iterable[str]) -> bool:
+    """Its wording drifts, so half of the words are enough."""
+    ours, theirs = set(subject), set(other)
+    return len(ours & theirs) >= max(2, min(len(ours), len(theirs)) / 2)
+
+
+def failure_outcome(library: Library, subject: tuple[str, ...], since: datetime) -> Outcome:
+    entries = Histories.since(library, since).entries
+    if not entries:
+        return Outcome(None, "No agent has written a history entry since.")
+    again = [one for one in _mishaps(entries) if is_same_failure(subject, _hashed(one.terms))]
+    return Outcome(len(again) <= 1, f"The histories show the failure {counted(len(again), 'time')} since.")
+
+
+def _symptom(histories: Histories, group: Sequence[Mishap], agents: list[str], core: frozenset[str]) -> list[Symptom]:
+    typical = max(group, key=lambda one: len(one.terms & core) / len(one.terms | core))
+    failure, entries = Lesson(typical.sentence, typical.entry), [one.entry for one in group]
+    lessons, note = cures(histories, failure, entries, core)
+    remedies = remedies_for(histories, failure, entries, core, lessons, note)
+    if not remedies:
+        return []
+    latest_of_each = {entry.agent: entry for entry in entries}.values()
+    cited = list({entry.id: entry for entry in (typical.entry, *latest_of_each, *reversed(entries))}.values())
+    shown = [*sorted(cited[:MOST_CITED], key=lambda entry: entry.age_key), *filter(None, [note])]
+    quoted = clipped(" ".join(typical.sentence.split()).rstrip(";"), 60)
+    finding = (
+        f"{', '.join(agents[:-1])} and {agents[-1]} have hit the same failure {len(group)} times since "
+        f"{entries[0].created:%d %B}: “{quoted}”"
+    )
+    account = f"Several agents keep hitting this failure: {quoted} "
+    account += f"The fix: {clipped(note.body if note else lessons[0].text, 120)}" if note or lessons else ""
+    evidence = [Evidence.of(histories.whole(one)) for one in shown]
+    return [Symptom("recurring-failure", _hashed(core), finding, evidence, remedies, account, failure, tuple(lessons))]
+
+
+def _mishaps(entries: Iterable[Note]) -> Iterator[Mishap]:
+    """The first sentence of each entry that tells of a failure. One that is too short to say which takes the next."""
+    for entry in entries:
+        parts = sentences(entry.body) if _FAILURE.search(entry.body) else []
+        for at, sentence in enumerate(parts):
+            if _FAILURE.search(_NO_FAILURE.sub(" ", sentence)):
+                if len(terms_of(sentence) - _OF_ANY_FAILURE) < 3:
+                    sentence = " ".join(parts[at : at + 2])
+                yield Mishap(entry, sentence, terms_of(sentence) - _OF_ANY_FAILURE)
+                break
+
+
+def _groups(histories: Histories, mishaps: Sequence[Mishap]) -> list[list[Mishap]]:
+    """A wording joins a group when it is like half of that group's first few, so that no chain of likenesses forms."""
+    wordings: dict[frozenset[str], list[Mishap]] = {}
+    for mishap in reversed(mishaps):
+        wordings.setdefault(frozenset(term for term in mishap.terms if not term.isdigit()), []).append(mishap)
+    groups: list[list[list[Mishap]]] = []
+    for alike in sorted(wordings.values(), key=len, reverse=True)[:MOST_WORDINGS]:
+        for group in groups:
+            if 2 * sum(_is_alike(histories, alike[0], other[0]) for other in group[:4]) >= len(group[:4]):
+                group.append(alike)
+                break
+        else:
+            groups.append([alike])
+    return [sorted((one for alike in group for one in alike), key=lambda one: one.entry.age_key) for group in groups]
+
+
+def _is_alike(histories: Histories, one: Mishap, other: Mishap) -> bool:
+    shared = len(one.terms & other.terms)
+    if shared < 2:
+        return False
+    by_words = shared / len(one.terms | other.terms) >= SAME_BY_WORDS
+    return by_words or (histories.cosine(one.sentence, other.sentence) or 0) >= SAME_BY_MEANING
+
+
+def _hashed(terms: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(files.digest(term.encode())[:6] for term in terms))
