@@ -1,0 +1,1 @@
+"""Telling what is worth keeping in a history from its routine."""
