@@ -11,7 +11,7 @@ from appliance.core.errors import ModelUnavailable
 from appliance.core.language import is_readable
 from appliance.core.names import new_id
 from appliance.core.note import Kind, Note, Status
-from appliance.core.place import GLOBAL, Place
+from appliance.core.place import Place
 from appliance.core.shift import Shift
 from appliance.core.text import normal_form
 from appliance.dream.audit import Verdict
@@ -57,9 +57,9 @@ def distil(view: View) -> Plan:
                 break
             for piece in itertools.takewhile(lambda _: not view.out_of_time(), sieve.lasting(entry)):
                 note = _note(library, entry, piece)
-                if note.id not in seen and note.id not in made and _is_fit(library, note):
-                    if not _is_known(library, note, entry):
-                        made[note.id] = Shift("create", note, f"It was lifted from {entry.agent}'s history.")
+                is_new = note.id not in seen and note.id not in made
+                if is_new and _is_fit(library, note) and not _is_known(library, note, entry):
+                    made[note.id] = Shift("create", note, f"It was lifted from {entry.agent}'s history.")
             if not view.out_of_time():
                 plan.examined.append(entry)
     except ModelUnavailable as error:
@@ -76,7 +76,7 @@ def audit_shift(shift: Shift, view: View) -> Verdict:
         return Verdict(False, None, "It does not cite a history entry of its author's.")
     if _letters(note.body) not in _letters(entry.body):
         return Verdict(False, None, "Its entry does not say this word for word.")
-    if any(key.may_read(note.place) and not key.may_read(entry.place) for key in holders(library)):
+    if _widens(library, entry.place, note.place):
         return Verdict(False, None, "It would be shown to a key that cannot read its entry.")
     if not _is_fit(library, note):
         return Verdict(False, None, "It holds a credential or purged text.")
@@ -135,12 +135,15 @@ def _home(library: Library, entry: Note, kind: Kind) -> tuple[Place, Kind]:
     """Never where its author could not have written it, nor where a key would gain sight of it."""
     places = [] if entry.place.area == "desk" else [entry.place]
     general = general_place(library)
-    if general and (entry.place.area == "desk" or entry.place == GLOBAL):
-        if all(key.may_read(entry.place) for key in holders(library) if key.may_read(general)):
-            places.append(general)
+    if general and entry.place.area in ("desk", "global") and not _widens(library, entry.place, general):
+        places.append(general)
     kinds: tuple[Kind, ...] = (kind, "fact")
     allowed = (home for home in itertools.product(places, kinds) if may_write(library, entry.agent, *home))
     return next(allowed, (Place("private", agent=entry.agent), kind))
+
+
+def _widens(library: Library, old: Place, new: Place) -> bool:
+    return any(key.may_read(new) and not key.may_read(old) for key in holders(library))
 
 
 def _is_fit(library: Library, note: Note) -> bool:

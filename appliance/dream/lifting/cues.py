@@ -64,8 +64,8 @@ _STATUS_HEADING = _cue(
 # Without a subject, or with the agent as its subject, a verb in the past or in -ing tells what the agent did.
 _DOING = re.compile(
     r"(?:(?:I|We|Then|Also|Just|I've|I'm|I am|I have) )*(?:\w{2,}(?<!e)ed|\w{3,}ing(?= (?:on|for|off|up|the|a|to|with))"
-    r"|ran|sent|read|wrote|went|took|made|had|did|got|spent|woke|began|built|put|kept|met|saw|spoke|will)\b(?! \w+s\b.* "
-    r"(?:is|are)\b)",
+    r"|ran|sent|read|wrote|went|took|made|had|did|got|spent|woke|began|built|put|kept|met|saw|spoke|will)\b"
+    r"(?! (?:\w+ ){1,2}(?:is|are)\b)",  # "Signed contracts are…"
     re.IGNORECASE,
 )
 _PARTICULARS = (
