@@ -205,7 +205,8 @@ def _carry_out(
     if case.kind in BETWEEN_NOTES and len(notes) <= _MOST_PAIRED:
         questions += [question_id(*pair) for pair in itertools.combinations(notes, 2)]
     ruling = ruling_on(library, notes, decision=decision, review=case.id, kind=case.kind, choice=wanted.choice)
-    return replace(ruling, kept=kept.id if kept else None, questions=tuple(dict.fromkeys([case.id, *questions])))
+    to, answered = case.matters[0].to, tuple(dict.fromkeys([case.id, *questions]))
+    return replace(ruling, kept=kept.id if kept else None, to=to.folder if to else None, questions=answered)
 
 
 def _decided(rulings: Sequence[Ruling]) -> Decided:

@@ -1,15 +1,15 @@
 """The questions that dreams have put to the owner."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
-from typing import Literal
+from typing import Literal, Protocol, cast
 
 import msgspec
 from msgspec import Struct
 
 from appliance.core.names import new_id
 from appliance.core.note import Note
-from appliance.core.place import Place
+from appliance.core.place import Place, place_of_folder
 from appliance.nervous.database import Nervous
 
 ReviewKind = Literal["conflict", "merge", "promotion", "stale", "candidate", "secret"]
@@ -28,14 +28,26 @@ class Asked(Struct, frozen=True, kw_only=True):
 
 def question_id(*notes: Note) -> str:
     """The same notes in the same wording make the same question, which is never asked twice."""
-    return new_id(repr(sorted((note.id, note.text_hash) for note in notes)))
+    return _id_of((note.id, note.text_hash) for note in notes)
+
+
+def _id_of(notes: Iterable[tuple[str, str]]) -> str:
+    return new_id(repr(sorted(notes)))
+
+
+class Answers(Protocol):
+    """The owner's decisions, which are kept in the notebook and outlive this database."""
+
+    def __contains__(self, question: str) -> bool: ...
+
+    def on_shifts(self, note_id: str) -> list[tuple[str, str, str | None, datetime]]: ...
 
 
 class Questions:
     """Held in memory as well, because every note that is served asks whether it is in one."""
 
-    def __init__(self, nervous: Nervous, answered: Container[str]) -> None:
-        self._answered = answered  # by the notebook's word, which outlives this database
+    def __init__(self, nervous: Nervous, answered: Answers) -> None:
+        self._answered = answered
         self._nervous = nervous
         self.load()
 
@@ -46,7 +58,20 @@ class Questions:
         return list(self._by_id.values())
 
     def about(self, note_id: str) -> list[Asked]:
-        return self._by_note.get(note_id, [])
+        """With the decided questions about this note alone that the database has lost."""
+        lost = [
+            Asked(
+                id=question,
+                kind=cast("ReviewKind", kind),
+                notes=((note_id, text_hash),),
+                reason="The owner has decided it.",
+                created=at,
+                to=place_of_folder(to) if to else None,
+            )
+            for kind, text_hash, to, at in self._answered.on_shifts(note_id)
+            if (question := _id_of([(note_id, text_hash)])) not in self._by_id
+        ]
+        return [*self._by_note.get(note_id, []), *lost]
 
     def add(self, questions: Sequence[Asked]) -> None:
         rows = [(asked.id, msgspec.json.encode(asked).decode()) for asked in questions]

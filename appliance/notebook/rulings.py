@@ -31,6 +31,7 @@ class Ruling(Struct, frozen=True, kw_only=True, omit_defaults=True):
     agents: tuple[str, ...]  # their authors
     places: tuple[str, ...]  # their folders
     kept: str | None = None  # the chosen note, or the correction
+    to: str | None = None  # the folder of a promotion or a release
     questions: tuple[str, ...] = ()  # those that it answers
 
 
@@ -44,7 +45,7 @@ class _Known:
         for ruling in rulings:
             self.by_decision.setdefault(ruling.decision, []).append(ruling)
             self.answered.update(ruling.questions)
-            for note_id, text_hash in ruling.notes if ruling.kind in ("conflict", "merge") else ():
+            for note_id, text_hash in ruling.notes:
                 self.by_note.setdefault(note_id, []).append((text_hash, ruling))
 
 
@@ -69,7 +70,13 @@ class Rulings:
 
     def about(self, note_id: str) -> list[tuple[str, Ruling]]:
         """The rulings on conflicts and merges that this note was in, each with the text hash that it had then."""
-        return self._known().by_note.get(note_id, [])
+        return [found for found in self._known().by_note.get(note_id, []) if found[1].kind in ("conflict", "merge")]
+
+    def on_shifts(self, note_id: str) -> list[tuple[str, str, str | None, datetime]]:
+        """The kind, text hash, folder and time of each ruling on making, moving or archiving this note."""
+        found = self._known().by_note.get(note_id, [])
+        kinds = ("candidate", "promotion", "stale")
+        return [(one.kind, text_hash, one.to, one.at) for text_hash, one in found if one.kind in kinds]
 
     def add(self, rulings: Sequence[Ruling]) -> None:
         """Call this once their file has been committed."""

@@ -169,6 +169,14 @@ def test_yes_and_no_for_stale_tasks_promotions_and_candidates(box):
     undo(box, decision)
     assert (note_files(box), len(inbox(box))) == (before, 3)
 
+    decide(box, "no")
+    [asked] = box.library.questions.about(rising["id"])
+    lose_nervous(box)
+    assert [(one.id, one.kind, one.to) for one in box.library.questions.about(rising["id"])] == [
+        (asked.id, "promotion", GLOBAL)
+    ]
+    assert field(box, "needs_review", rising) == [False]
+
 
 def test_a_held_secret_outlives_the_database_and_its_release_finishes_the_write(box):
     scout = box.agent("scout")
