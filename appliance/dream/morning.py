@@ -1,7 +1,40 @@
+"""After an accepted dream: the topics, the whispers and the views."""
+
+import contextlib
+from collections.abc import Iterator
+from datetime import timedelta
+
+from appliance.core.errors import CommonplaceError
 from appliance.dream.night_models import NightModels
+from appliance.dream.recurrence import find_recurring
 from appliance.dream.report import Report
+from appliance.dream.topics import survey_topics
+from appliance.dream.whispering import choose_whispers
+from appliance.librarian import daily
 from appliance.librarian.library import Library
+from appliance.librarian.memory_view import write_memory_views
+from appliance.librarian.patterns import store_recurring, store_topics
 
 
 def prepare_morning(library: Library, models: NightModels, report: Report) -> None:
-    """Whispers and views."""
+    """The views need no model, so they are written whatever became of the rest."""
+    with _reporting(report):
+        survey = models.once(survey_topics)
+        with library.nervous.transaction():
+            store_topics(library, survey.topics)
+            library.nervous.each("INSERT OR IGNORE INTO silences VALUES (?, ?)", survey.silences)
+        choose_whispers(library, survey.clusters)
+    with _reporting(report):
+        store_recurring(library, models.once(find_recurring))
+    with _reporting(report):
+        write_memory_views(library)
+    with _reporting(report):
+        daily.write_changed_days(library, since=report.started - timedelta(days=1))
+
+
+@contextlib.contextmanager
+def _reporting(report: Report) -> Iterator[None]:
+    try:
+        yield
+    except CommonplaceError as error:
+        report.troubles.append(error.detail)

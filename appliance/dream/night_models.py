@@ -26,6 +26,7 @@ class NightModels:
         self._child = Child(library.closing)
         self._loaded = ""
         self._failed: dict[str, ModelUnavailable] = {}
+        self._results: dict[object, Any] = {}
         self.deadline = time.monotonic() + seconds
 
     def moment(self, share: float) -> float:
@@ -35,6 +36,12 @@ class NightModels:
     def run(self, function: Callable[..., T], *arguments: object) -> T:
         """Run a module's top-level function in the child, where it may import NumPy and the like."""
         return self._call("arithmetic", function, *arguments)  # type: ignore[no-any-return]
+
+    def once(self, work: "Callable[[Library, NightModels], T]") -> T:
+        """The result of work that both a pass and the morning need. It is done at the first call of the night."""
+        if work not in self._results:
+            self._results[work] = work(self._library, self)
+        return self._results[work]  # type: ignore[no-any-return]
 
     def neighbours(self, ids: Sequence[str]) -> dict[str, list[tuple[str, float]]]:
         return self.run(_neighbours, self._library.index.folder, ids)

@@ -1,51 +1,95 @@
 """`MEMORY.md`: the long-term memory at a glance, in a size that fits a prompt."""
 
+import dataclasses
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
 from appliance.core.access import Caller
 from appliance.core.note import Kind, Note
+from appliance.core.place import Place, place_of_path
+from appliance.core.text import normal_form
 from appliance.core.tokens import estimate_tokens
 from appliance.index import lookup
+from appliance.librarian.excerpts import has_expired
 from appliance.librarian.library import Library
+from appliance.librarian.memory_outline import Line, outline
 from appliance.librarian.reading import Selection, filter_for
-from appliance.librarian.views import inline
+from appliance.librarian.views import write_view
 
-SECTIONS: dict[Kind, str] = {
-    "decision": "Decisions",
-    "preference": "Preferences",
-    "fact": "Facts",
-    "task": "Open tasks",
-}
-CONSIDERED = 500  # the newest notes of each kind
-LINE_LENGTH = 280
+FILE_TOKENS = 4000
+# Of each kind: how many lines it gets for each one of a fact, when not all fit.
+PULL: dict[Kind, float] = {"decision": 1.5, "preference": 1.5, "fact": 1, "task": 0.4}
+CONSIDERED = 2000  # the newest notes of each kind, shared out among the places
+FEWEST_CONSIDERED = 20
+SHORTEST_LINE = 12  # tokens
 
 
 def memory_markdown(library: Library, caller: Caller, project: str | None = None, *, tokens: int) -> str:
     """The shared notes that matter most, of those the caller may read. The same notes give the same text."""
-    notes: list[Note] = []
-    for kind in SECTIONS:
-        among = filter_for(library, caller, Selection(project=project, kind=kind))
-        newest, _ = lookup.listing(library.index, among, limit=CONSIDERED)
-        notes += [note for note in newest if note.place.area in ("global", "project")]
-    heading = f"# Memory: {inline(project)}" if project else "# Memory"
-    room = tokens - estimate_tokens(heading) - 40
-    lines: dict[Kind, list[str]] = {kind: [] for kind in SECTIONS}
-    for note in sorted(notes, key=_weight, reverse=True):
-        line = _line(note, with_project=project is None)
-        if (cost := estimate_tokens(line) + 1) <= room:
-            room -= cost
-            lines[note.kind].append(line)
-    parts = [f"## {SECTIONS[kind]}\n\n" + "\n".join(items) for kind, items in lines.items() if items]
-    if left_out := len(notes) - sum(map(len, lines.values())):
-        parts.append(f"At least {left_out} more notes are found by search.")
-    return "\n\n".join([heading, *(parts or ["Nothing yet."])]) + "\n"
+    named = filter_for(library, caller, Selection(project=project))
+    return _markdown(library, named.readable, project, tokens)
 
 
-def _weight(note: Note) -> tuple[object, ...]:
-    return note.endorsed, note.kind in ("decision", "preference"), len(note.also_by), note.age_key
+def write_memory_views(library: Library) -> None:
+    """The notebook's own, and each project's. That of a project with no note left is emptied."""
+    write_view(library, "MEMORY.md", _markdown(library, lambda _: True, None, FILE_TOKENS))
+    places = lookup.counts(library.index, lookup.Filter(readable=lambda _: True))
+    for folder in sorted((library.notebook / "projects").glob("*/")):
+        place = place_of_path(path := f"projects/{folder.name}/MEMORY.md")
+        if (place in places or (folder / "MEMORY.md").exists()) and not library.closing.is_set():
+            write_view(library, path, _markdown(library, place.__eq__, place.project, FILE_TOKENS))
 
 
-def _line(note: Note, *, with_project: bool) -> str:
-    text = " ".join(note.body.split())
-    text = text if len(text) <= LINE_LENGTH else text[:LINE_LENGTH] + "…"
-    title = f"**{inline(note.given_title)}**: " if note.given_title else ""
-    where = f"{inline(note.place.label or '')}, " if with_project else ""
-    return f"- {title}{inline(text)} ({where}{note.created:%Y-%m-%d}, `{note.id}`)"
+def _markdown(library: Library, readable: Callable[[Place], bool], project: str | None, tokens: int) -> str:
+    among = lookup.Filter(readable=lambda place: place.area in ("global", "project") and readable(place))
+    sizes = lookup.counts(library.index, among)
+    ranked, passed_over = _ranked(library, among, list(sizes))
+    total = sum(sizes.values()) - passed_over
+    lines: dict[str, Line] = {}
+
+    def text(count: int) -> str:
+        return outline(library, ranked[:count], project=project, more=total - count, lines=lines)
+
+    fits, too_many = 0, min(len(ranked), tokens // SHORTEST_LINE) + 1
+    while too_many - fits > 1:
+        count = (fits + too_many) // 2
+        fits, too_many = (count, too_many) if estimate_tokens(text(count)) <= tokens else (fits, count)
+    return text(fits)
+
+
+def _ranked(library: Library, among: lookup.Filter, places: Sequence[Place]) -> tuple[list[Note], int]:
+    """The most important first, and how many were passed over as expired or repeated.
+
+    Places and kinds take turns, so that no flood of one pushes out the others. Use counts play no part: serving this
+    text changes them.
+    """
+    queues: dict[tuple[Place, Kind], dict[str, Note]] = defaultdict(dict)
+    notes = sorted(_considered(library, among, places), key=lambda note: note.age_key, reverse=True)
+    author = {note.id: note.agent for note in notes}
+    citing = {(one, note.agent) for note in notes for one in note.cites if author.get(one) != note.agent}
+    cited = Counter(one for one, _ in citing)
+    for note in sorted(notes, key=lambda note: -_weight(note, cited[note.id])):
+        if not has_expired(library, note):
+            queues[note.place, note.kind].setdefault(normal_form(f"{note.given_title or ''}\n{note.body[:1000]}"), note)
+    turns = [
+        (not note.endorsed, (turn + 1) / PULL[note.kind], note.place.folder, note.kind, note)
+        for queue in queues.values()
+        for turn, note in enumerate(queue.values())
+    ]
+    return [turn[-1] for turn in sorted(turns, key=lambda turn: turn[:-1])], len(notes) - len(turns)
+
+
+def _considered(library: Library, among: lookup.Filter, places: Sequence[Place]) -> Iterator[Note]:
+    for place in places:
+        for kind in PULL:
+            shelf = dataclasses.replace(among, readable=place.__eq__, kind=kind)
+            yield from lookup.listing(library.index, shelf, limit=max(CONSIDERED // len(places), FEWEST_CONSIDERED))[0]
+
+
+def _weight(note: Note, citations: int) -> float:
+    """An imported line may say how important it is, from 1 to 10."""
+    stated = [int(found[1]) for tag in note.tags if (found := re.fullmatch(r"importance:(10|\d)", tag))]
+    return (
+        100 * note.endorsed + 2 * len(note.also_by) + min(citations, 3) + bool(note.triggers) + max(stated, default=5)
+    )

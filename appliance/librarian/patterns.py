@@ -64,12 +64,12 @@ def recurring(library: Library) -> list[Recurring]:
     return [msgspec.json.decode(record, type=Recurring) for (record,) in rows]
 
 
-def store_patterns(library: Library, topics: Sequence[Topic], lessons: Sequence[Recurring]) -> None:
-    with library.nervous.transaction():
-        for table, records in (("topics", topics), ("recurring", lessons)):
-            library.nervous.rows(f"DELETE FROM {table}")
-            rows = [(record.id, msgspec.json.encode(record).decode()) for record in records]
-            library.nervous.each(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", rows)
+def store_topics(library: Library, topics: Sequence[Topic]) -> None:
+    _replace_all(library, "topics", topics)
+
+
+def store_recurring(library: Library, lessons: Sequence[Recurring]) -> None:
+    _replace_all(library, "recurring", lessons)
 
 
 def list_topics(
@@ -88,3 +88,10 @@ def list_topics(
 
 def place_of(topic: Topic) -> Place:
     return Place("global") if topic.project == "global" else Place("project", topic.project)
+
+
+def _replace_all(library: Library, table: str, records: Sequence[Topic | Recurring]) -> None:
+    with library.nervous.transaction():
+        library.nervous.rows(f"DELETE FROM {table}")
+        rows = [(record.id, msgspec.json.encode(record).decode()) for record in records]
+        library.nervous.each(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", rows)

@@ -1,0 +1,193 @@
+"""What several agents keep saying in their histories, and whether a note says it too."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from appliance.core.errors import ModelUnavailable
+from appliance.core.names import new_id
+from appliance.core.note import Note
+from appliance.core.place import GLOBAL, Place, place_named
+from appliance.dream.night_models import NightModels
+from appliance.dream.remarks import Tone, remarks
+from appliance.dream.topics import keyholders
+from appliance.index import lookup
+from appliance.index.search import search
+from appliance.index.vectors import quantize
+from appliance.librarian.library import Library
+from appliance.librarian.patterns import Recurring, recurring
+
+WINDOW = timedelta(days=45)
+SEVERAL = 3  # agents; two will do if each has said it on two days
+SAME_THING = 0.5  # the least mean likeness of remarks that say the same
+SAID_BY_NOTE = 0.45  # the same for a note
+HABITUAL_DAYS = 5  # what an agent logs on so many days, and on most of its days, is its routine, unless it is trouble
+
+MOST_ENTRIES = 20_000  # the latest
+MOST_REMARKS = 2000  # that differ
+MOST_FOUND = 50
+MOST_CITED = 12
+NOTES_TRIED = 10
+
+
+@dataclass(frozen=True, slots=True)
+class _Said:
+    """A remark, and the entry that holds it."""
+
+    text: str
+    tone: Tone
+    id: str
+    agent: str
+    place: Place
+    day: date
+    age: tuple[datetime, datetime, str]
+
+
+def find_recurring(library: Library, models: NightModels) -> list[Recurring]:
+    """The most widespread first. Stores nothing. Raises `ModelUnavailable`."""
+    by_text, working_days = _read(library)
+    if not _is_widespread([one for said in by_text.values() for one in said]):
+        return []
+    library.models.path("embedder")
+    texts = list(by_text)
+    vectors = _embedded(library, texts)
+    found = []
+    for rows in models.run(_groups, texts, vectors):
+        said = [one for row in rows for one in by_text[texts[row]]]
+        if _is_widespread(said) and not _is_habitual(said, working_days):
+            found += _placed(library, said)
+    found = sorted(found, key=lambda one: (-len({each.agent for each in one[1]}), -len(one[1])))[:MOST_FOUND]
+    known = {entry: lesson.id for lesson in reversed(recurring(library)) for entry in lesson.entries}
+    lessons: dict[str, Recurring] = {}
+    for place, said in found:
+        earliest = min(said, key=lambda one: one.age)
+        ids = [*(known[one.id] for one in said if one.id in known), new_id(f"recurring {earliest.id} {earliest.text}")]
+        lesson_id = next((one for one in ids if one not in lessons), ids[-1])
+        lessons[lesson_id] = _lesson(lesson_id, place, said, _note_saying(library, models, place, said))
+    return list(lessons.values())
+
+
+def closest(library: Library, models: NightModels, remarks: Sequence[str], others: Sequence[str]) -> list[float]:
+    """The mean likeness of each of `others` to the remarks."""
+    texts = [*remarks, *others]
+    return models.run(_likeness, texts, _embedded(library, texts), len(remarks)) if others else []
+
+
+def _read(library: Library) -> tuple[dict[str, list[_Said]], dict[str, set[date]]]:
+    """Private entries take no part, as no shared note could cite them."""
+    since = library.clock.now() - WINDOW
+    among = lookup.Filter(readable=lambda place: place.area != "private", forms=("history",), since=since)
+    by_text: dict[str, list[_Said]] = {}
+    working_days: dict[str, set[date]] = defaultdict(set)
+    for entry in itertools.islice(_every(library, among), MOST_ENTRIES):
+        working_days[entry.agent].add(day := library.clock.local(entry.created).date())
+        for text, tone in remarks(entry.body):
+            if text in by_text or len(by_text) < MOST_REMARKS:
+                said = _Said(text, tone, entry.id, entry.agent, entry.place, day, entry.age_key)
+                by_text.setdefault(text, []).append(said)
+    return by_text, working_days
+
+
+def _every(library: Library, among: lookup.Filter) -> Iterator[Note]:
+    page, cursor = lookup.listing(library.index, among, limit=500)
+    yield from page
+    while cursor and not library.closing.is_set():
+        page, cursor = lookup.listing(library.index, among, limit=500, cursor=cursor)
+        yield from page
+
+
+def _embedded(library: Library, texts: Sequence[str]) -> list[bytes]:
+    embedder = library.embedder()
+    vectors = []
+    for text in texts:
+        if embedder is None or library.closing.is_set():
+            raise ModelUnavailable(library.models.trouble("embedder") or "The box is stopping.")
+        vectors.append(quantize(embedder.embed(text)))
+    return vectors
+
+
+def _days(said: Sequence[_Said]) -> Counter[str]:
+    return Counter(agent for agent, _ in {(one.agent, one.day) for one in said})
+
+
+def _is_widespread(said: Sequence[_Said]) -> bool:
+    days = _days(said)
+    return len(days) >= SEVERAL or (len(days) == 2 and min(days.values()) >= 2)
+
+
+def _is_habitual(said: Sequence[_Said], working_days: dict[str, set[date]]) -> bool:
+    daily = [days >= max(HABITUAL_DAYS, len(working_days[agent]) / 2) for agent, days in _days(said).items()]
+    return any(daily) and all(one.tone == "plain" for one in said)
+
+
+def _placed(library: Library, said: list[_Said]) -> list[tuple[Place, list[_Said]]]:
+    """The place whose every key may read the most of these entries, with those entries, if they are still enough."""
+    keys = [key for keys in keyholders(library).values() for key in keys]
+    projects = Counter(one.place.project for one in said if one.place.project)
+    places = [Place("project", name) for name, _ in projects.most_common()]
+    if any(one.place.area == "desk" for one in said):
+        places.append(place_named(library.settings.dream.general_project, agent=""))
+    offers = []
+    for place in places or [GLOBAL]:
+        readers = [key for key in keys if key.may_read(place)]
+        shown = [one for one in said if all(key.may_read(one.place) for key in readers)]
+        if _is_widespread(shown):
+            offers.append((place, shown))
+    return [max(offers, key=lambda offer: len(offer[1]))] if offers else []
+
+
+def _note_saying(library: Library, models: NightModels, place: Place, said: list[_Said]) -> str | None:
+    """An active note that all the keys of that place may read."""
+    keys = [key for keys in keyholders(library).values() for key in keys if key.may_read(place)]
+
+    def readable(other: Place) -> bool:
+        return other.area in ("global", "project") and all(key.may_read(other) for key in keys)
+
+    embedder, wordings = library.embedder(), list(dict.fromkeys(one.text for one in said))[:MOST_CITED]
+    vector = embedder.embed(wordings[0]) if embedder else None
+    hits = search(library.index, wordings[0], vector, lookup.Filter(readable=readable), limit=NOTES_TRIED)
+    for hit in hits:
+        if any(wording in hit.note.body for wording in wordings):
+            return hit.note.id
+    likeness = closest(library, models, wordings, [hit.passage for hit in hits])
+    return next((hit.note.id for hit, like in zip(hits, likeness, strict=True) if like >= SAID_BY_NOTE), None)
+
+
+def _lesson(lesson_id: str, place: Place, said: list[_Said], note: str | None) -> Recurring:
+    """Words from the place itself are best, as a key that is made for it later may read them too."""
+    typical = next((one for one in said if one.place == place), said[0])
+    newest = sorted(said, key=lambda one: one.age, reverse=True)
+    agents = sorted({one.agent for one in said})
+    turns = itertools.zip_longest(*([one.id for one in newest if one.agent == agent] for agent in agents))
+    entries = list(dict.fromkeys([typical.id, *filter(None, itertools.chain(*turns))]))
+    return Recurring(
+        id=lesson_id,
+        text=typical.text,
+        agent=typical.agent,
+        agents=tuple(agents),
+        entries=tuple(entries[:MOST_CITED]),
+        count=len(entries),
+        first=newest[-1].age[0],
+        last=newest[0].age[0],
+        trouble=2 * sum(one.tone == "trouble" for one in said) >= len(said),
+        place=place,
+        note=note,
+    )
+
+
+# The rest runs in the child. No keyword is rarer than another here: a few remarks could not show it.
+
+
+def _groups(texts: list[str], embeddings: list[bytes]) -> list[list[int]]:
+    from appliance.dream.likeness import Likeness, groups
+
+    return groups(Likeness(()).of(texts, embeddings), likeness=SAME_THING)
+
+
+def _likeness(texts: list[str], embeddings: list[bytes], remarks: int) -> list[float]:
+    from appliance.dream.likeness import Likeness
+
+    vectors = Likeness(()).of(texts, embeddings)
+    return [float(value) for value in vectors[remarks:] @ vectors[:remarks].mean(axis=0)]
