@@ -20,8 +20,8 @@ from appliance.dream.topic_names import name_of
 from appliance.index import points
 from appliance.librarian.terms import keywords, subject_text
 
-ONE_TOPIC = 0.23  # the least mean likeness to a topic's notes
-NEAR = 0.2  # the same for an agent's work
+ONE_TOPIC = 0.25  # the least mean likeness to a topic's notes
+NEAR = 0.27  # the same for an agent's work
 NEAR_RECORDS = 2  # one passing mention is not its work
 
 # The bounds on time and memory.

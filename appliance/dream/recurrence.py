@@ -1,6 +1,7 @@
 """What several agents keep saying in their histories, and whether a note says it too."""
 
 import itertools
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,18 +19,21 @@ from appliance.index.search import search
 from appliance.index.vectors import quantize
 from appliance.librarian.library import Library
 from appliance.librarian.patterns import Recurring, recurring
+from appliance.librarian.terms import keywords
 
 WINDOW = timedelta(days=45)
 SEVERAL = 3  # agents; two will do if each has said it on two days
 SAME_THING = 0.5  # the least mean likeness of remarks that say the same
-SAID_BY_NOTE = 0.45  # the same for a note
+SAID_BY_NOTE = 0.65  # the same for a note,
+SAID_IN_SHORT = 0.4  # and for one that has the words and numbers which they share
 HABITUAL_DAYS = 5  # what an agent logs on so many days, and on most of its days, is its routine, unless it is trouble
 
 MOST_ENTRIES = 20_000  # the latest
 MOST_REMARKS = 2000  # that differ
 MOST_FOUND = 50
 MOST_CITED = 12
-NOTES_TRIED = 10
+NOTES_TRIED = 5
+LINES_TRIED = 8  # of each
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,13 +155,27 @@ def _note_saying(library: Library, models: NightModels, place: Place, said: list
     for hit in hits:
         if any(wording in hit.note.body for wording in wordings):
             return hit.note.id
-    likeness = closest(library, models, wordings, [hit.passage for hit in hits])
-    return next((hit.note.id for hit, like in zip(hits, likeness, strict=True) if like >= SAID_BY_NOTE), None)
+    shared = Counter(word for wording in wordings for word in _gist(wording))
+    core = {word for word, count in shared.items() if count > 0.75 * len(wordings)}
+    texts = [
+        (hit.note, text) for hit in hits for text in {hit.passage, *hit.passage.splitlines()[:LINES_TRIED]} if text
+    ]
+    likeness = closest(library, models, wordings, [text for _, text in texts])
+    for (note, text), like in zip(texts, likeness, strict=True):
+        has_core = len(core & _gist(f"{note.given_title or ''}\n{text}")) >= max(0.75 * len(core), 2)
+        if like >= (SAID_IN_SHORT if has_core else SAID_BY_NOTE):
+            return note.id
+    return None
+
+
+def _gist(text: str) -> set[str]:
+    return keywords(text) | set(re.findall(r"\d+", text))
 
 
 def _lesson(lesson_id: str, place: Place, said: list[_Said], note: str | None) -> Recurring:
-    """Words from the place itself are best, as a key that is made for it later may read them too."""
-    typical = next((one for one in said if one.place == place), said[0])
+    """The fullest of the typical wordings; if possible from the place itself, whose later keys may read that too."""
+    wordings = {one.text: one for one in [one for one in said if one.place == place] or said}
+    typical = max(list(wordings.values())[:3], key=lambda one: len(_gist(one.text)))
     newest = sorted(said, key=lambda one: one.age, reverse=True)
     agents = sorted({one.agent for one in said})
     turns = itertools.zip_longest(*([one.id for one in newest if one.agent == agent] for agent in agents))

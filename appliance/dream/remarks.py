@@ -21,15 +21,17 @@ _ALL_CLEAR = re.compile(
     r"\b(?:no|zero|0|without|nothing|none|keine?n?|ohne)\b(?: \w+){0,2}? "
     r"(?:error|fail|problem|issue|timeout|crash|warning|blocked|broke|reject|bounce|missing|wrong|fehler|action)\w*"
     r"(?:,? (?:or|and|oder) \w+| (?:needed|required))?"
-    r"|\b(?:errors?|fail\w+|fehler|timeouts?) ?[:=] ?(?:0|none|keine)\b|\b(?:error|fehler)[- ]?(?:logs?|free|frei|rates?)"
+    r"|\b(?:errors?|fail\w+|fehler|timeouts?) ?[:=] ?(?:0|none|keine)\b"
+    r"|\b(?:error|fehler)[- ]?(?:logs?|free|frei|rates?)"
     r"|(?:没有|无|未发现|未)\w{0,2}?(?:错误|异常|失败|问题|故障|报错)|(?:エラー|異常|問題|失敗)\w?(?:なし|無し|ありません)",
     re.IGNORECASE,
 )
 _TROUBLE = re.compile(
     r"\b(?:fail(?:s|ed|ing|ure)?|\w*errors?|\w*exception|tim(?:es?|ed|ing)[ -]?outs?|refus\w+|reject\w+|denied|crash\w*"
     r"|broke\w*|breaks|hangs?|hung|stuck|stall(?:s|ed)|bounce[sd]|blocked|locked|throttl\w+|rate[ -]limit\w*|corrupt\w*"
-    r"|unreachable|unavailable|invalid|garbled|mangle\w+|truncate\w+|wrong|aborted|died|expired|(?:ran|runs) out|out of memory"
-    r"|(?:is|was|went) down|(?:could|can|would|did|does)(?: ?not|n['’]t|['’]t)|won['’]t|unable|had to|work(?:ed )?around"
+    r"|unreachable|unavailable|invalid|garbled|mangle\w+|truncate\w+|wrong|aborted|died|expired"
+    r"|(?:ran|runs) out|out of memory|(?:is|was|went) down"
+    r"|(?:could|can|would|did|does)(?: ?not|n['’]t|['’]t)|won['’]t|unable|had to|work(?:ed )?around"
     r"|(?:http|status|returned|returns|got|gave|answered|with)(?: an?)? [45]\d\d"
     r"|\w*fehler\w*|fehlgeschlagen|schl[äu]gt?\b.{0,60}\bfehl|abgelehnt|abgebrochen|abgestürzt|zeitüberschreitung"
     r"|scheitert\w*|gescheitert|musste|nicht erreichbar)\b"
@@ -43,15 +45,16 @@ _LESSON = re.compile(
 )
 _STATUS = re.compile(
     r"\b(?:ok(?:ay)?|done|finished|completed?|started|starting|running|succe\w+|passe[sd]|passing|green|healthy|nominal"
-    r"|operational|normal(?:ly)?|fine|good|well|clear|clean|empty|idle|quiet|nothing|unchanged|up to date|on track|as usual"
-    r"|in sync|no (?:new|changes?)|heartbeat|check(?:ed|ing)?|status|today|in progress|so far|(?:is|are) up"
-    r"|erledigt|abgeschlossen|geprüft|erfolgreich|nichts|ordnung|heute)\b",
+    r"|operational|normal(?:ly)?|fine|good|well|clear|clean|empty|idle|quiet|nothing|unchanged|up to date"
+    r"|on track|as usual|in sync|no (?:new|changes?)|heartbeat|check(?:ed|ing)?|status|today|in progress|so far"
+    r"|(?:is|are) up|erledigt|abgeschlossen|geprüft|erfolgreich|nichts|ordnung|heute)\b",
     re.IGNORECASE,
 )
 # A verb of the present tense, after a subject that is no deed of the writer's.
 _STATES = re.compile(
     r"(?!(?:\w+ed|\w+ing|I|We|Sent|Wrote|Ran|Read|Made|Took|Went|Met|Put|Got|Did|Built|Paid|Set|Had|Found)\b)"
-    r".{3,80}?\b(?:is|are|has|have|ist|sind|(?:us|tak|clos|open|liv|accept|cost|mean|belong|go|charg|sit)e?s)\b(?! been| \w+ed\b)"
+    r".{3,80}?\b(?:is|are|has|have|ist|sind|(?:us|tak|clos|open|liv|accept|cost|mean|belong|go|charg|sit)e?s)\b"
+    r"(?! been| \w+ed\b)"
 )
 
 

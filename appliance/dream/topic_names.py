@@ -10,12 +10,13 @@ from appliance.librarian.terms import Term, keywords, phrases, subject_text
 MOST_TERMS = 3
 MOST_READ = 60  # of a topic's notes
 WEAKEST = 0.5  # of the best phrase's score
-STILL_IN = 0.25  # of the notes, for a name to be kept
+FEWEST_SHARING = 3  # notes that hold a phrase,
+COMMON = 0.2  # and their least share
 SEPARATOR = ", "
 
 
 def name_of(notes: Sequence[Note], in_place: Counter[str], *, size: int, former: str | None) -> str | None:
-    """`notes` has the most typical first; `in_place` counts the keywords of `size` notes of their place, these included.
+    """`notes` has the most typical first; `in_place` counts the keywords of `size` notes of the place, these too.
 
     The former name is kept while it fits. Notes that share no phrase are no topic, and get none.
     """
@@ -31,7 +32,7 @@ def name_of(notes: Sequence[Note], in_place: Counter[str], *, size: int, former:
     in_topic = Counter(word for note in notes for word in keywords(subject_text(note)))
     scored = []
     for term, seen in spellings.items():
-        if len(seen) >= 2:
+        if len(seen) >= max(FEWEST_SHARING, COMMON * len(read)):
             spelling = min(seen, key=lambda one: (-seen.count(one), one))
             elsewhere = min((in_place[word] - in_topic[word] for word in keywords(spelling)), default=0)
             lead = len(seen) / len(read) - max(elsewhere, 0) / max(size - len(notes), len(notes))
@@ -60,4 +61,4 @@ def _appeal(term: Term, spellings: list[str]) -> float:
 def _fits(name: str, spellings: dict[Term, list[str]], size: int) -> bool:
     """Each of its phrases is still in the notes, and the first in a good many."""
     counts = [len(spellings.get(max(phrases(part), key=len, default=()), ())) for part in name.split(SEPARATOR)]
-    return all(counts) and counts[0] >= max(2, STILL_IN * size)
+    return all(counts) and counts[0] >= max(FEWEST_SHARING, 2 * COMMON * size)
