@@ -1,7 +1,8 @@
 """Bury facts among routine lines in agents' histories, dream, and count what became a note.
 
 `prose` puts the notes of nights.jsonl into entries among the lines of routine.txt, with a dream after each night.
-`daily` imports the lines of daily.jsonl as daily files in four languages. Both are model-written and model-labelled.
+`daily` imports the lines of daily.jsonl as daily files in four languages. daily_other.jsonl is a second such set,
+on which no rule was tuned. All are model-written and model-labelled.
 """
 
 import argparse
@@ -44,6 +45,8 @@ def prose(path: Path, chance: random.Random) -> None:
                 entry = {"body": " ".join(sentences), "title": chance.choice(TITLES), "project": "ops"}
                 agents[row["agent"]].call("POST", "/history", entry)
             report = box.owner.dream()
+            if report["troubles"]:
+                raise SystemExit(report["summary"])
             made += [line["note"]["id"] for line in report["changes"] if line["by"] == "distilling"]
             reviews += len(report["reviews"])
             box.clock.advance(timedelta(days=1))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from appliance.core.errors import CommonplaceError, ModelUnavailable
 from appliance.core.note import Note
+from appliance.core.shift import Shift
 from appliance.dream import conclusion, lifetime, rubric
 from appliance.dream import report as reports
 from appliance.dream.applying import apply_turn
@@ -101,7 +102,8 @@ def _audited_turn(library: Library, models: NightModels, one: Pass, report: Repo
 def _was_asked(library: Library, proposal: Proposal) -> bool:
     """A question about a note's promotion does not keep it from expiring, nor the other way round."""
     asked_id = question_id(*notes_of(proposal))
-    if isinstance(proposal, Merge):
-        return asked_id in library.questions
-    same = (asked_id, Question.about(proposal).kind, proposal.to)
-    return any((asked.id, asked.kind, asked.to) == same for asked in library.questions.about(proposal.note.id))
+    if isinstance(proposal, Shift):
+        for asked in library.questions.about(proposal.note.id):
+            if asked.id == asked_id:
+                return (asked.kind, asked.to) == (Question.about(proposal).kind, proposal.to)
+    return asked_id in library.questions  # also one of which only the owner's answer is left

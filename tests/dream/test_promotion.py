@@ -89,3 +89,16 @@ def test_the_audit_stops_a_move_that_nobody_agreed_to(box, monkeypatch, project)
     dream = night.dream
     monkeypatch.setattr(night, "dream", lambda library, report: dream(library, report, passes=[reckless]))
     assert outcome(box)[1:] == ({}, {note["id"]})
+
+
+def test_the_owners_answers_stand_and_a_refused_note_goes_with_its_task(box):
+    scout = box.agent("scout")
+    wanted = scout.write("We hire Acme.", task="move", kind="decision")
+    unwanted = scout.write("Lunch is at noon.", task="move", kind="decision")
+    scout.call("POST", "/m/ops/tasks/move/close")
+    assert outcome(box)[1:] == ({}, {wanted["id"], unwanted["id"]})
+    for note, choice in ((wanted, "yes"), (unwanted, "no")):
+        (review,) = box.owner.everything("/reviews")
+        box.owner.call("POST", "/decisions", {"reviews": [review["id"]], "choice": choice, "only": [note["id"]]})
+    assert outcome(box)[1:] == ({unwanted["id"]: "archive"}, set())
+    assert scout.note(wanted["id"])["path"].rpartition("/")[0] == "projects/ops"

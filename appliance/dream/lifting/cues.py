@@ -27,6 +27,7 @@ _PREFERENCE = _cue(
 _LESSON = _cue(
     r"lessons?|learn(?:ed|t|ings?)|turn(?:s|ed) out|root cause|caused by|gotchas?|workaround|remember|important"
     r"|insights?|takeaways?|findings?|discover(?:ed|y|ies)|rules?|the fix|note to self|til|pitfalls?"
+    r"|(?:found|noticed|realised|realized) (?:out|that)"
     r"|gelernt|lektion(?:en)?|erkenntnis(?:se)?|ursache|wichtig|merke|regeln?|achtung",
     "教训|教訓|经验|根因|原因|踩坑|记住|重要|注意|规则|结论|学到|学び|学ん|判明|分かった|わかった|ルール|気づ",
 )
@@ -36,6 +37,11 @@ _RULE = _cue(
     r"|immer|nie(?:mals)?|muss|müssen|darf|dürfen|nur|sonst|weil|braucht|benötigt|frist|höchstens|spätestens",
     "必须|不要|不能|一律|总是|永远|只能|只支持|否则|因为|需要|禁止|上限|截止|到期|不支持"
     "|必ず|必要|常に|ないと|ないこと|べき|期限|締め?切|のみ|ため",
+)
+_CONSEQUENCE = _cue(
+    r"if|when(?:ever)?|so|fails|breaks|crashes|causes|times out|returns|allows|ignores|minimum|maximum|by default"
+    r"|wenn|falls|sobald|ohne|damit|scheitert|mindestens|maximal",
+    "如果|导致|才能|就会|最多|最少|至少|默认|場合|[るうくす]と[、\u4e00-\u9fff\u30a0-\u30ffA-Z]|すると|れば|最大|最低",
 )
 _STATE = _cue(
     r"is|are|has|have|runs|uses|costs|pays|owes?|lives|takes|holds|keeps|accepts|supports|listens|belongs|owns"
@@ -93,6 +99,7 @@ def weight(piece: Piece) -> float:
     signs = (
         (is_telling, 2.5),
         (_RULE.search(text), 1.2),
+        (_CONSEQUENCE.search(text), 0.7),
         (_STATE.search(text), 0.7),
         (particulars, 0.8 * min(particulars, 2)),
         (size >= 14, 0.6),
@@ -102,7 +109,8 @@ def weight(piece: Piece) -> float:
         (_DOING.match(text) and not is_telling, -1.8),
         (_PASSING.search(text), -1.0),
         (_ALL_IS_WELL.search(piece.text), -1.3),
-        (size < 7, -0.8),
+        (size > 150, -2.5),  # pasted output meets every cue somewhere
+        (size < 7, -0.8 if size < 5 else -0.4),
         (size < 4 or text.endswith(("?", "？", ":", "：")), -4.0),
     )
     return sum(worth for present, worth in signs if present)

@@ -20,6 +20,7 @@ _DEPENDENT = re.compile(
     r"|[他她它]|因此|所以|否则|原因|そのため|なので|理由"
 )
 _STRUCTURED = re.compile(r"^\s*(?:```|~~~|\||[-*+] |\d+[.)] )|-\|-|- \| -", re.MULTILINE)
+_LONGEST_ASIDE = 500  # characters; beyond it a bracket was just never closed
 
 
 class Piece(NamedTuple):
@@ -41,8 +42,9 @@ def _sentences(text: str) -> Iterator[str]:
     start = 0
     for end in _SENTENCE_END.finditer(text):
         said, following = text[start : end.start()], text[end.end() : end.end() + 40]
-        is_open = _UNFINISHED.search(said[-12:]) or said.count("`") % 2 or said.count("(") > said.count(")")
-        is_label = len(said.split()) < 3 and said.endswith("**")
+        is_within = len(said) < _LONGEST_ASIDE and (said.count("`") % 2 or said.count("(") > said.count(")"))
+        is_open = is_within or _UNFINISHED.search(said[-12:])
+        is_label = said.endswith("**") and len(said.split()) < 3
         if following and not (is_open or is_label or following[0].islower() or _DEPENDENT.match(following)):
             yield said
             start = end.end()
