@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from appliance.advisor import dream_symptoms, failures, job_symptoms, repeated_work, source_symptoms
 from appliance.advisor import proposal as proposals
 from appliance.advisor.changes import fault_in
-from appliance.advisor.citations import broken_citation
+from appliance.advisor.citations import broken_citation, forget_purged
 from appliance.advisor.counsel import Counsel
 from appliance.advisor.drafting import draft_proposal
 from appliance.advisor.histories import Histories
@@ -50,6 +50,7 @@ def advise(library: Library) -> Advice:
     symptoms = find_symptoms(library)
     advice = Advice([], _report_outcomes(library))
     _let_lapse(library, symptoms)
+    forget_purged(library)
     known = proposals.load_all(library)
     with (
         contextlib.closing(Counsel(library, MODEL_SECONDS)) as counsel,

@@ -3,8 +3,13 @@
 import re
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
+from appliance.advisor import proposal as proposals
+from appliance.advisor.changes import Rule
 from appliance.advisor.histories import terms_of
 from appliance.advisor.symptom import Evidence
+from appliance.exchange.purge_pattern import BLANK
 from appliance.index import lookup
 from appliance.librarian.library import Library
 
@@ -22,6 +27,18 @@ def broken_citation(library: Library, evidence: Iterable[Evidence]) -> Evidence 
             if note is None or note.text_hash != cited.text_hash:
                 return cited
     return None
+
+
+def forget_purged(library: Library) -> None:
+    """Purging a whole entry finds its text and its beginning, but not a sentence that was quoted from its middle."""
+    with library.lock:
+        for proposal in proposals.load_all(library):
+            cited = (lookup.get(library.index, one.id) for one in proposal.evidence if one.text_hash)
+            if proposal.finding != BLANK and any(note and note.body.strip() == BLANK for note in cited):
+                # An approved rule is the owner's own line in RULES.md, and its undo must still find it.
+                if isinstance(proposal.change, Rule) and proposal.state != "approved":
+                    proposal = replace(proposal, change=Rule(BLANK), remedy=BLANK)
+                proposals.save(library, replace(proposal, finding=BLANK))
 
 
 def is_grounded(text: str, sources: str, *, asked: str = "") -> bool:

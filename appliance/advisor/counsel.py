@@ -29,11 +29,11 @@ class Counsel:
     def remedy(self, symptom: Symptom) -> int | None:
         """Which of the remedies, or None if the model cannot read the case."""
         options = {remedy.name: remedy.option for remedy in symptom.remedies}
-        return self._pick(symptom.account, "Which of these is the case?", options)
+        return self._pick(symptom.account, options)
 
     def lesson(self, failure: Lesson, lessons: Sequence[Lesson]) -> int | None:
         options = {letter: lesson.text for letter, lesson in zip(LETTERS, lessons, strict=False)}
-        return self._pick(f"A failure: {failure.text[:400]}", "Which of these says best how to prevent it?", options)
+        return self._pick(f"A failure: {failure.text[:400]}\n\nWhich of these says best how to prevent it?", options)
 
     def rule(self, failure: Lesson, lesson: Lesson) -> str | None:
         """A chat model's wording of the lesson as a rule, if it keeps to the lesson and adds nothing."""
@@ -60,20 +60,20 @@ class Counsel:
     def close(self) -> None:
         self._child.close()
 
-    def _pick(self, case: str, question: str, options: dict[str, str]) -> int | None:
+    def _pick(self, question: str, options: dict[str, str]) -> int | None:
         names = list(options)
         if self._chat:
             listed = "\n".join(f"{name}: {text}" for name, text in options.items())
-            prompt = f'{case}\n\n{question}\n{listed}\n\nReply as JSON: {{"choice": "..."}}'
+            prompt = f'{question}\n{listed}\n\nReply as JSON: {{"choice": "..."}}'
             choice = self.reply(prompt, {"choice": {"enum": names}}, tokens=30).get("choice")
             return names.index(choice) if choice in names else None
-        if not is_english(case):
+        if not is_english(question):
             return None
         totals = dict.fromkeys(names, 0.0)
         for turn in range(len(names)):  # each option takes each position once, since small models favour some
             order = names[turn:] + names[:turn]
             listed = "\n".join(f"({letter}) {options[name]}" for letter, name in zip(LETTERS, order, strict=False))
-            scores = self._ask("choose", f"{case}\n\n{question}\nOptions:\n{listed}\nAnswer:", [*LETTERS[: len(order)]])
+            scores = self._ask("choose", f"{question}\nOptions:\n{listed}\nAnswer:", [*LETTERS[: len(order)]])
             if scores is None:
                 return None
             for name, score in zip(order, scores, strict=True):

@@ -86,7 +86,7 @@ def _symptom(histories: Histories, group: Sequence[Mishap], agents: list[str], c
         f"{entries[0].created:%d %B}: “{quoted}”"
     )
     account = f"Several agents keep hitting this failure: {quoted} "
-    account += f"The fix: {clipped(note.body if note else lessons[0].text, 120)}" if note or lessons else ""
+    account += f"The fix: {clipped(note.body, 150)}\n\nWhat kind of fix is this?" if note else ""
     evidence = [Evidence.of(histories.whole(one)) for one in shown]
     return [Symptom("recurring-failure", _hashed(core), finding, evidence, remedies, account, failure, tuple(lessons))]
 

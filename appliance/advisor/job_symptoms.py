@@ -1,5 +1,6 @@
 """Jobs that are always late, keep failing or have stopped."""
 
+import dataclasses
 import itertools
 import math
 import statistics
@@ -21,6 +22,8 @@ FEWEST_RUNS = 5
 LATE_SHARE = 0.7
 CURED_SHARE = 0.8  # of the late runs, which a remedy must put in time to be offered
 BROKEN_FOR = timedelta(days=3)
+
+_NORMAL = "The job did its work normally."
 
 # A report, and the moment of the one before it.
 Gap = tuple[datetime, Run]
@@ -51,19 +54,20 @@ def late_job(clock: Clock, named: Named, job: Job, runs: Sequence[Run]) -> Sympt
     lines = [f"{clock.local(run.created):%Y-%m-%d %H:%M}: {_roughly(delay)} late{_said(run)}" for delay, run in late]
     advice = Remedy(
         "repair",
-        "Something is broken or getting worse, and the job must be repaired.",
+        "The job had errors or problems.",
         advice=f"Ask {job.agent} what holds up {job.name}. Looser terms would only hide it.",
     )
-    looser = list(_looser_terms(clock, named, job, gaps, late=len(late)))
+    looser = _fitting(list(_looser_terms(clock, named, job, gaps, late=len(late))), late)
     third = len(delays) // 3
-    is_worsening = delays[-1] > 2 * delays[0] and min(delays[-third:]) > max(delays[:third]) * 1.5
+    if min(delays[-third:]) > 1.5 * max(*delays[:third], job.grace) and delays[-1] >= 1.2 * max(delays[:-third]) > 0:
+        finding, looser = f"{finding} It is getting later and later.", []  # no terms would hold for long
     return Symptom(
         "late-job",
         named.columns,
         finding,
         [Evidence.on_the_board("job", named, line) for line in lines[-MOST_CITED:]],
-        [advice, *looser] if is_worsening else [*looser, advice],
-        account=_account(job, [run for _, run in late]),
+        [*looser, advice],
+        account=_account([run for _, run in late]),
     )
 
 
@@ -90,15 +94,22 @@ def _looser_terms(clock: Clock, named: Named, job: Job, gaps: Sequence[Gap], *, 
 
     # A grace as long as the period would hide a run that never happened.
     if (grace := _rounded_up(usual * 1.1)) < 0.75 * period and (told := replay(schedule, grace)):
-        option = "The job works well and just needs a long time to finish."
-        yield Remedy("grace", option, Grace(job.name, named.place.folder, grace, job.grace), replay=told)
+        yield Remedy("grace", _NORMAL, Grace(job.name, named.place.folder, grace, job.grace), replay=told)
     for other in _other_schedules(schedule, delays[0], usual - job.grace, gaps):
         if told := replay(other, job.grace):
             change = Schedule(job.name, named.place.folder, other, schedule)
             warning = f"If {job.agent} declares the old schedule again, that replaces this one."
-            option = "The job was moved on purpose to a later time or runs less often."
+            option = "The job's schedule was changed."
             yield Remedy("schedule", option, change, replay=told, warning=warning)
             return
+
+
+def _fitting(looser: list[Remedy], late: Sequence[tuple[float, Run]]) -> list[Remedy]:
+    """Where runs say how long they took, that tells a slow job from one that starts late."""
+    shares = [run.seconds / delay for delay, run in late if run.seconds is not None]
+    if len(looser) == 2 and shares:
+        looser = [looser[statistics.median(shares) < 0.5]]
+    return [dataclasses.replace(looser[0], option=_NORMAL)] if len(looser) == 1 else looser
 
 
 def _other_schedules(schedule: str, least: float, beyond_grace: float, gaps: Sequence[Gap]) -> Iterator[str]:
@@ -162,6 +173,6 @@ def _said(run: Run) -> str:
     return took + (f": {clipped(' '.join(run.detail.split()), 40)}" if run.detail else ".")
 
 
-def _account(job: Job, runs: Sequence[Run]) -> str:
+def _account(runs: Sequence[Run]) -> str:
     said = list(dict.fromkeys(clipped(" ".join(run.detail.split()), 50) for run in runs if run.detail))[-3:]
-    return f"The scheduled job {job.name} is always late. Its log says: {' '.join(said)}" if said else ""
+    return f"Log of a job: {' '.join(said)}\n\nWhat does this log say?" if said else ""

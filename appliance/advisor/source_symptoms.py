@@ -54,18 +54,18 @@ def sick_source(clock: Clock, named: Named, source: Source, changes: Sequence[So
     replay = f"The board would have been spared {counted(len(recent), 'announcement')}."
     mute = Remedy(
         "mute",
-        "The provider has shut it down or is unreliable, and we cannot fix that.",
+        "The service is down, overloaded or closed.",
         Mute(source.name, named.place.folder),
         replay=replay + f" Muting stops no fetch: tell {source.agent} to drop it." * (kind == "dead-source"),
     )
     repair = Remedy(
         "repair",
-        "Our own key, account, address or settings are wrong, and we can fix that.",
+        "A wrong or expired key, account or setting.",
         advice=f"Have {source.agent} check its key, address and settings for {source.name}. Muting would hide a fault "
         "that may be on this side.",
     )
     finding = f"The source {source.name} {how}, and {source.agent} still asks it."
-    account = said and f"The data source {source.name} keeps failing. The error says: {said}"
+    account = said and f"Error message: {said}\n\nWhat is this error about?"
     return Symptom(kind, named.columns, finding, evidence, [mute, repair], account=account)
 
 

@@ -76,7 +76,7 @@ class Symptom:
     finding: str
     evidence: list[Evidence]
     remedies: list[Remedy]  # code's own choice first
-    account: str = ""  # what the records say in words, for the model
+    account: str = ""  # what the records say in words, and the question that the model answers with a remedy's option
     failure: Lesson | None = None  # what a rule would be about
     lessons: tuple[Lesson, ...] = ()
 

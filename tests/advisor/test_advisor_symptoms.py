@@ -2,6 +2,7 @@ import pytest
 from fleet import (
     IN_UTC,
     NO_MODEL,
+    PUSH_FAILURES,
     advise,
     dead_source,
     decide,
@@ -26,9 +27,9 @@ def box(start_box):
 def test_a_dream_is_followed_by_three_proposals_at_most_and_a_dry_run_by_none(start_box):
     box = start_box(IN_UTC)
     agents = three_agents(box)
-    keep_failing(box, agents, project="ops")
+    keep_failing(box, agents, PUSH_FAILURES[2:], project="ops")
     late_job(box, agents[0], detail="Finished normally; the report takes 25 minutes to build.")
-    dead_source(box, agents[1])
+    dead_source(box, agents[1], detail=None)
     dead_source(box, agents[1], "rates", detail=None)
 
     box.owner.dream(dry_run=True)

@@ -258,3 +258,14 @@ def test_a_cache_that_cannot_be_made_is_named(hub):
     cache.cache_dir().write_text("a file in the way")
     with pytest.raises(ModelUnavailable, match=r"Cannot store tiny.*COMMONPLACE_MODELS"):
         pull(TINY, quiet)
+
+
+def test_a_publishers_own_gguf_is_checked_and_kept_as_it_comes(hub, monkeypatch):
+    data = b"GGUF" + bytes(range(200))
+    monkeypatch.setitem(FILES, "chat.gguf", data)
+    pinned = File("chat.gguf", len(data), hashlib.sha256(data).hexdigest())
+    model = replace(TINY, role="advisor", quantization="Q4_K_M", files=(pinned,))
+    hub.faults.append("corrupt")
+    with pytest.raises(ModelUnavailable, match="checksum"):
+        pull(model, quiet)
+    assert pull(model, quiet).read_bytes() == data
