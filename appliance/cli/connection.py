@@ -14,12 +14,13 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import click
-import httpx
 
 from appliance.app import folder
 from appliance.core.errors import CommonplaceError, Invalid, NotFound, Unavailable
 
 if TYPE_CHECKING:
+    import httpx  # imported at first use: `serve` does without its 12 MB
+
     from appliance.app.box import Box
 
 PATIENCE = 120  # seconds to wait for another command to let go of the folder
@@ -27,7 +28,7 @@ PATIENCE = 120  # seconds to wait for another command to let go of the folder
 
 @dataclass(frozen=True)
 class Connection:
-    client: httpx.AsyncClient
+    client: "httpx.AsyncClient"
     runner: asyncio.Runner
     box: "Box | None"  # when there is no server, and this process has the folder open
 
@@ -35,6 +36,8 @@ class Connection:
         self, method: str, path: str, *, json: Any = None, headers: dict[str, str] | None = None, **query: Any
     ) -> Any:
         """The reply's JSON. A refusal is raised with the server's own words."""
+        import httpx
+
         params = {name: value for name, value in query.items() if value not in (None, ())}
         try:
             reply = self.runner.run(self.client.request(method, path, json=json, params=params, headers=headers))
@@ -56,6 +59,8 @@ def segment(text: str) -> str:
 
 @contextlib.contextmanager
 def connect(data: Path, *, create: bool = False) -> Iterator[Connection]:
+    import httpx
+
     if not create and not (data / "notebook").is_dir():
         raise NotFound(f"There is no memory in {data}. Pass its folder with --data, or start one: commonplace serve")
     with contextlib.ExitStack() as stack:
@@ -68,7 +73,9 @@ def connect(data: Path, *, create: bool = False) -> Iterator[Connection]:
         yield Connection(client, runner, box)
 
 
-def _reach(data: Path, stack: contextlib.ExitStack) -> tuple[httpx.AsyncBaseTransport, "Box | None"]:
+def _reach(data: Path, stack: contextlib.ExitStack) -> tuple["httpx.AsyncBaseTransport", "Box | None"]:
+    import httpx
+
     started, told = time.monotonic(), False
     while True:
         if (data / folder.SOCKET).exists():

@@ -6,7 +6,7 @@ import sys
 import click
 
 from appliance import __version__
-from appliance.cli import agents, box, console, dreams, exchange, keys, models, notes, proposals, reviews, upkeep
+from appliance.cli import agents, bench, box, console, dreams, exchange, keys, models, notes, proposals, reviews, upkeep
 from appliance.cli.common import examples, say
 from appliance.core.errors import CommonplaceError
 
@@ -15,7 +15,7 @@ from appliance.core.errors import CommonplaceError
     commands=[
         *(box.serve, box.status, box.reindex, keys.key, models.models),
         *(notes.write, notes.search, notes.read, notes.restore, dreams.dream),
-        *(upkeep.check, upkeep.backup, upkeep.purge),
+        *(upkeep.check, upkeep.backup, upkeep.purge, bench.bench),
         *console.COMMANDS,
         *reviews.COMMANDS,
         *proposals.COMMANDS,

@@ -5,6 +5,7 @@ import weakref
 from litestar import Litestar
 from litestar.di import Provide
 from litestar.middleware import DefineMiddleware
+from litestar.plugins import PluginProtocol
 from litestar.types import Scope
 
 from appliance.advisor.answers import Answerer
@@ -30,6 +31,13 @@ from appliance.web.door import CALLER, MAX_REQUEST_BYTES, problem_response
 from appliance.web.gate import Gate, keep_out_of_caches
 
 
+class _Lean(Litestar):
+    @staticmethod
+    def _get_default_plugins(plugins: list[PluginProtocol]) -> list[PluginProtocol]:
+        """Litestar would import pydantic and attrs because they are installed: 12 MB that no route has a use for."""
+        return plugins
+
+
 def create_api(library: Library, dreamer: Dreamer) -> Litestar:
     answerer = Answerer(library)
 
@@ -37,7 +45,7 @@ def create_api(library: Library, dreamer: Dreamer) -> Litestar:
         caller: Caller = scope["state"][CALLER]
         return caller
 
-    return Litestar(
+    return _Lean(
         route_handlers=[
             notes.router,
             dreams.router,

@@ -3,7 +3,8 @@ import re
 import pytest
 
 from appliance.core.errors import Invalid
-from appliance.core.settings import FILE_NAME, Settings, load_settings
+from appliance.core.settings import FILE_NAME, Settings, default_file, load_settings
+from appliance.core.settings_file import change_settings
 
 
 def test_the_file_that_is_written_gives_the_defaults_also_with_its_settings_uncommented(tmp_path):
@@ -30,3 +31,13 @@ def test_a_bad_setting_is_named(tmp_path, text, cause):
     (tmp_path / FILE_NAME).write_text(text)
     with pytest.raises(Invalid, match=cause):
         load_settings(tmp_path)
+
+
+def test_a_change_keeps_the_comments_and_a_bad_one_changes_nothing(tmp_path):
+    assert change_settings(tmp_path, {"dream.threads": 3}).dream.threads == load_settings(tmp_path).dream.threads == 3
+    text = (tmp_path / FILE_NAME).read_text()
+    assert set(default_file().splitlines()) <= set(text.splitlines())
+    with pytest.raises(Invalid, match="threads"):
+        change_settings(tmp_path, {"dream.threads": 0})
+    assert (tmp_path / FILE_NAME).read_text() == text
+    assert change_settings(tmp_path, {"dream.threads": None}) == Settings()

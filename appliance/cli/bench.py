@@ -1,0 +1,62 @@
+"""The command that tells an owner what this box can do."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from appliance.cli.common import data_option, examples, json_option, say, show, table
+from appliance.core.errors import Invalid
+from appliance.core.settings import FILE_NAME, Settings, load_settings
+
+
+def as_table(figures: dict[str, Any]) -> str:
+    def latency(of: dict[str, float]) -> str:
+        return f"{of['median_ms']:.1f} ms (95% within {of['p95_ms']:.1f})"
+
+    def by_threads(times: dict[int, float]) -> str:
+        return ", ".join(f"{ms:.0f} ms on {count} thread{'s' * (count > 1)}" for count, ms in times.items())
+
+    dream, idle = figures["dream"], figures["idle"]
+    rows = [
+        ["Processor", f"{figures['processor']}, {figures['cores']} cores: {' '.join(figures['features'])}"],
+        ["Embedder", f"{figures['embedder']} (kernels: {', '.join(figures['kernels'])})"],
+        ["Embedding", f"{figures['embed_question_ms']:.1f} ms a question, {figures['embed_note_ms']:.1f} ms a note"],
+        ["Judge", by_threads(figures["judge_ms"])],
+        ["Grader", by_threads(figures["grader_ms"])],
+        ["Dream", f"{dream['seconds']:.0f} s for {dream['notes']} new notes, with a peak of {dream['peak_mb']:.0f} MB"],
+        ["Start", f"{figures['start_seconds']:.1f} s to the first answer, with {figures['notes']:,} notes"],
+        ["Write", latency(figures["write"])],
+        ["Search", latency(figures["search"])],
+        ["Memory", f"{figures['memory_mb']:.0f} MB (PSS)"],
+        ["At rest", f"{idle['core_percent']:.3f}% of a core, {idle['wake_ups_a_second']:.1f} wake-ups a second"],
+        ["Disk at rest", f"{idle['bytes_written']:,} bytes written"],
+        ["Power at rest", f"{idle['watts']:.1f} W for the processor" if idle["watts"] else "not measured"],
+        ["Best setting", f"dream.threads = {figures['best_threads']}" + " (saved)" * figures["tuned"]],
+    ]
+    return table(rows)
+
+
+@click.command(epilog=examples("commonplace bench", "commonplace bench --tune", "commonplace bench --json > box.json"))
+@click.option("--notes", type=click.IntRange(1, 100_000), default=1000, show_default=True, help="The memory's size.")
+@click.option("--quick", is_flag=True, help="Take few samples: rougher, and done in about half a minute.")
+@click.option("--tune", is_flag=True, help="Save the best thread count in the settings.")
+@data_option
+@json_option
+def bench(notes: int, quick: bool, tune: bool, data: Path, as_json: bool) -> None:
+    """Measure this box in a few minutes, on a scratch memory. Your notes are not touched."""
+    if sys.platform != "linux":
+        raise Invalid("The measurements come from /proc, so this command needs Linux.")
+    if quick and tune:
+        raise click.UsageError("--quick tries one thread count only, so it cannot --tune.")
+    from appliance.measuring.suite import measure
+
+    settings = load_settings(data) if (data / FILE_NAME).exists() else Settings()
+    figures = measure(settings, notes=notes, quick=quick, progress=lambda step: say(step, err=True))
+    if tune:
+        from appliance.core.settings_file import change_settings
+
+        change_settings(data, {"dream.threads": figures.best_threads})
+    show(msgspec.to_builtins(figures) | {"tuned": tune}, as_json, as_table)

@@ -1,0 +1,156 @@
+"""What `commonplace bench` measures. It works in a temporary folder, and reads nothing of the owner's but settings."""
+
+import contextlib
+import itertools
+import json
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from appliance.core.clock import Clock
+from appliance.core.settings import FILE_NAME, Settings
+from appliance.inference import native
+from appliance.inference.child import Child
+from appliance.librarian.day_models import DayModels
+from appliance.measuring import corpus, models, readings, serving
+from appliance.measuring.readings import Idle
+from appliance.measuring.serving import Latency, Running, timed
+
+WORTH_A_CORE = 1.3  # a further thread must make the dream's models this much faster
+SETTLE_SECONDS = 35  # use counts and presence are saved within this time of the last call
+
+
+@dataclass(frozen=True)
+class Dreaming:
+    notes: int
+    seconds: float
+    merged: int
+    peak_mb: float
+    after_mb: float
+    search: Latency  # meanwhile
+
+
+@dataclass(frozen=True)
+class Figures:
+    when: str
+    processor: str
+    cores: int
+    features: list[str]
+    kernels: list[str]  # of the native encoder, the chosen one first
+    embedder: str
+    embed_question_ms: float
+    embed_note_ms: float
+    judge_ms: dict[int, float]  # by threads
+    grader_ms: dict[int, float]
+    best_threads: int
+    notes: int
+    start_seconds: float
+    write: Latency
+    search: Latency
+    memory_mb: float
+    dream: Dreaming
+    idle: Idle
+
+
+def measure(settings: Settings, *, notes: int, quick: bool, progress: Callable[[str], None]) -> Figures:
+    """`quick` takes fewer samples, and does not wait for the server to settle before it is watched at rest."""
+    paths = DayModels(settings.models)
+    cores, calls = readings.cores(), 20 if quick else 200
+    threads = sorted({1, *([] if quick else [min(2, cores), min(4, cores), min(8, cores)])})
+    progress("Timing the models.")
+    engine, question_ms, note_ms = _in_child(models.embedding_ms, paths.path("embedder"))
+    judge = {count: _in_child(models.verdict_ms, "judge", paths.path("judge"), count) for count in threads}
+    grader = {count: _in_child(models.verdict_ms, "grader", paths.path("grader"), count) for count in threads}
+    with tempfile.TemporaryDirectory(prefix="commonplace-bench-") as folder:
+        data = Path(folder) / "data"
+        prepare(data, settings)
+        progress("Dreaming.")
+        with serving.our_server(data) as server:
+            dream = measure_dream(server, range(-2 if quick else -20, 0), among=1)
+        progress(f"Indexing {notes:,} notes.")
+        corpus.write_notebook(data, notes)
+        with serving.our_server(data) as server:
+            serving.wait_for_vectors(server.wire)
+        progress("Timing writes and searches.")
+        with serving.our_server(data) as server:
+            write = Latency.of(timed(server.wire.write, range(notes, notes + calls)))
+            search = Latency.of(timed(server.wire.search, spread(notes, calls)))
+            memory = readings.memory_mb(server.pid)
+            progress("Watching it at rest.")
+            time.sleep(0 if quick else SETTLE_SECONDS)
+            idle = readings.idle(server.pid, 1 if quick else 30)
+    name, features = readings.processor()
+    return Figures(
+        when=Clock().local().isoformat(timespec="seconds"),
+        processor=name,
+        cores=cores,
+        features=features,
+        kernels=native.kernels(),
+        embedder=engine,
+        embed_question_ms=question_ms,
+        embed_note_ms=note_ms,
+        judge_ms=judge,
+        grader_ms=grader,
+        best_threads=best_threads({count: judge[count] + grader[count] for count in threads}, cores),
+        notes=notes,
+        start_seconds=server.start_seconds,
+        write=write,
+        search=search,
+        memory_mb=memory,
+        dream=dream,
+        idle=idle,
+    )
+
+
+def best_threads(milliseconds: dict[int, float], cores: int) -> int:
+    """The most threads that still pay, leaving one core to the agents."""
+    best = 1
+    for count in sorted(milliseconds):
+        if count < cores and milliseconds[best] >= WORTH_A_CORE * milliseconds[count]:
+            best = count
+    return best
+
+
+def prepare(data: Path, settings: Settings) -> None:
+    """A data folder with these models, which fetches nothing and does nothing at night."""
+    chosen = msgspec.structs.asdict(settings.models) | {"fetch": False}
+    lines = ["[models]", *(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in chosen.items())]
+    lines += ["[dream]", "nightly = false", f"threads = {settings.dream.threads}", "[backup]", "nightly = false"]
+    data.mkdir(parents=True, exist_ok=True)
+    (data / FILE_NAME).write_text("\n".join(lines))
+
+
+def spread(notes: int, calls: int) -> list[int]:
+    return [step * 7919 % notes for step in range(calls)]
+
+
+def measure_dream(server: Running, facts: range, *, among: int) -> Dreaming:
+    """Write each fact and a restatement of it, and dream while searching for the first `among` notes."""
+    for number in facts:
+        note = corpus.note_and_question(1_000_000 + number)[0]
+        for body in (
+            note,
+            f"Noted again: {note[0].lower() if note.startswith(('The ', 'We ')) else note[0]}{note[1:]}",
+        ):
+            server.wire.call("POST", f"/m/{corpus.project_of(number)}", {"body": body})
+    searches: list[float] = []
+    with readings.peak_memory(server.pid) as memory:
+        report = server.wire.call("POST", "/dreams")
+        for number in itertools.cycle(spread(among, 500)):
+            searches += timed(server.wire.search, [number])
+            time.sleep(0.05)
+            if (report := server.wire.call("GET", f"/dreams/{report['id']}"))["state"] != "running":
+                break
+    after = readings.memory_mb(server.pid)
+    return Dreaming(2 * len(facts), report["seconds"], len(report["merges"]), max(memory), after, Latency.of(searches))
+
+
+def _in_child(function: Callable[..., Any], *arguments: object) -> Any:
+    with contextlib.closing(Child(threading.Event())) as child:
+        return child.call(function, *arguments)

@@ -1,0 +1,34 @@
+import json
+
+from support import commonplace
+
+from appliance.cli.bench import as_table
+from appliance.measuring import readings
+from appliance.measuring.suite import best_threads
+
+
+def test_the_command_measures_everything_and_leaves_the_owners_folder_alone(tmp_path, models):
+    figures = json.loads(commonplace("bench", "--quick", "--notes", 20, "--json", "--data", tmp_path / "data"))
+    assert not (tmp_path / "data").exists()
+    assert figures["embedder"] == f"native {figures['kernels'][0]}"
+    assert figures["dream"]["merged"] > 0
+    assert figures["dream"]["peak_mb"] > figures["dream"]["after_mb"] > 0  # the child was counted, and is gone
+    assert all(figures[name]["p95_ms"] >= figures[name]["median_ms"] > 0 for name in ("write", "search"))
+    figures |= {name: {int(count): ms for count, ms in figures[name].items()} for name in ("judge_ms", "grader_ms")}
+    assert "not measured" in as_table(figures | {"idle": figures["idle"] | {"watts": None}})
+
+
+def test_more_threads_are_chosen_only_where_they_pay_and_a_core_stays_free():
+    assert best_threads({1: 100, 2: 55}, cores=2) == 1
+    assert best_threads({1: 100, 2: 55, 4: 50}, cores=8) == 2
+    assert best_threads({1: 100, 2: 55, 4: 30}, cores=8) == 4
+
+
+def test_watts_come_from_rapl_where_it_can_be_read(tmp_path, monkeypatch):
+    (zone := tmp_path / "intel-rapl:0").mkdir()
+    (zone / "name").write_text("package-0\n")
+    (zone / "energy_uj").write_text("1000000\n")
+    monkeypatch.setattr(readings, "POWERCAP", tmp_path)
+    assert readings.idle(1, 0.01).watts is None
+    monkeypatch.setattr(readings.time, "sleep", lambda _: (zone / "energy_uj").write_text("13000000\n"))
+    assert readings.idle(1, 2).watts == 6
