@@ -62,7 +62,14 @@ class Dreamer:
 
     def report(self, caller: Caller, dream_id: str) -> Report:
         caller.require_owner("read a dream's report")
-        return self._unsaved.get(dream_id) or reports.load(self._library, dream_id)
+        if report := self._unsaved.get(dream_id):
+            return report
+        report = reports.load(self._library, dream_id)
+        if report.state == "running":  # and yet it is not: the box lost power, before or after the commit
+            report.state, report.accepted = "finished", any(self._library.journal.steps(f"dream/{dream_id}"))
+            outcome = "Its changes passed the grade, and can be undone." if report.accepted else "No note was changed."
+            report.summary = f"The box stopped before this dream could report. {outcome}"
+        return report
 
     def reports(self, caller: Caller, *, limit: int, cursor: str | None = None) -> ReportPage:
         """The latest first."""
@@ -119,6 +126,8 @@ class Dreamer:
 
         library = self._library
         try:
+            if not report.dry_run:
+                reports.save(library, report)  # so that a change is never in the journal without a dream to undo
             dream(library, report)
         except Exception as error:  # the change has been taken back; the owner must hear of it in the report
             log.exception("Dream %s failed.", report.id)

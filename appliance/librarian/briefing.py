@@ -124,7 +124,7 @@ def _inbox(at: _Gathering) -> Iterator[Piece]:
     page = board.inbox_page(at.library, at.caller, limit=at.most)
     at.unread["inbox"] += page.next is not None
     for number, event in enumerate(page.results):
-        text = " ".join(filter(None, [event.body, event.data and msgspec.json.encode(event.data).decode()]))
+        text = " ".join(filter(None, [event.body, msgspec.json.encode(event.data).decode() if event.data else None]))
         day = at.library.clock.local(event.created).date()
         message = Message(id=event.id, agent=event.agent, date=day, topic=event.topic, text=clipped(text, at.width))
         yield Piece(2 if number < FIRST_FEW else 6, "inbox", message)

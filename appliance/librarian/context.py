@@ -191,6 +191,10 @@ def as_markdown(context: Context) -> str:
 
 
 def item_line(item: ServedItem) -> str:
-    about = [item.waiting_on and f"waiting on {item.waiting_on}", item.project, item.created and f"{item.created:%F}"]
+    about = [
+        item.waiting_on and f"waiting on {item.waiting_on}",
+        item.project,
+        f"{item.created:%F}" if item.created else None,
+    ]
     details = inline(", ".join(filter(None, about)))
     return f"- {as_item(item.text)} ({details}{'; ' if details else ''}`{item.id}`)"

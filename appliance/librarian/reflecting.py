@@ -7,11 +7,10 @@ from appliance.core.access import Caller
 from appliance.core.errors import Invalid
 from appliance.core.note import Note
 from appliance.index import lookup
-from appliance.librarian import changes, history, writing
+from appliance.librarian import history, writing
 from appliance.librarian.fields import Body, checked_body
 from appliance.librarian.history import NewEntry, WrittenEntry
 from appliance.librarian.library import Library
-from appliance.librarian.served import served_fields
 from appliance.librarian.writing import NewNote, Written
 from appliance.nervous import wakings
 from appliance.notebook.journal import Step
@@ -58,7 +57,9 @@ def reflect(library: Library, caller: Caller, wanted: Reflection) -> Reflected:
         entry = lookup.get(library.index, entry.id) or history.store_entry(library, entry, steps)
     wakings.end(library.nervous, caller.agent)
     history.embed_soon(library, [entry.id, *(note.id for note in notes)])
-    learned = [_written(library, draft, note) for draft, note in zip(drafts, notes, strict=True)]
+    learned = [
+        writing.as_written(library, note, is_new=note.id == draft.id) for draft, note in zip(drafts, notes, strict=True)
+    ]
     stored = history.written_entry(entry)
     notices = [stored.notice, *(note.notice for note in learned if note.new)]
     if wanted.project is None and any(lesson.project is None for lesson in lessons):
@@ -86,26 +87,10 @@ def _planned(library: Library, caller: Caller, drafts: list[Note]) -> tuple[list
             if stored := lookup.get(library.index, draft.id):
                 planned[saying] = stored
             else:
-                planned[saying], own = _steps_for(library, caller, draft)
+                planned[saying], own = writing.steps_to_store(library, caller, draft)
                 steps += own
         notes.append(planned[saying])
     names = [(note.place, note.name) for note in planned.values() if note.name]
     if len(set(names)) < len(names) or len({step.subject for step in steps}) < len(steps):
         raise Invalid("Two notes of `learned` have one `name`, or supersede the same note. Keep the one that holds.")
     return notes, steps
-
-
-def _steps_for(library: Library, caller: Caller, note: Note) -> tuple[Note, list[Step]]:
-    existing = writing.same_note(library, note)
-    outdated = [] if note.held_for else writing._outdated_by(library, caller, note, existing)
-    stored = existing or replace(note, supersedes=tuple(old.id for old in outdated) or note.supersedes)
-    reason = f"Superseded by {caller.agent}."
-    steps = [
-        changes.archiving(library, old, reason=reason, successor=stored.id, status="superseded") for old in outdated
-    ]
-    return stored, steps if existing else [changes.creating(stored), *steps]
-
-
-def _written(library: Library, draft: Note, note: Note) -> Written:
-    is_new = note.id == draft.id
-    return Written(**served_fields(library, note), new=is_new, notice=writing._notice(library, note, is_new))

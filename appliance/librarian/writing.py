@@ -20,7 +20,8 @@ from appliance.librarian.library import Library
 from appliance.librarian.reading import find_note
 from appliance.librarian.served import ServedNote, served_fields
 from appliance.librarian.shelving import embed, shelve
-from appliance.notebook import layout, note_file
+from appliance.notebook import layout
+from appliance.notebook.journal import Step, Version
 
 CLOCK_SKEW = timedelta(days=1)
 PASSAGES_BEFORE_REPLY = 16  # the rest of a long note is found by keyword until the keeper has embedded it
@@ -54,8 +55,7 @@ def write_note(library: Library, caller: Caller, project: str, wanted: NewNote) 
         stored = lookup.get(library.index, note.id) or _store(library, caller, note)
     if embed(library, ids=[stored.id], passages=PASSAGES_BEFORE_REPLY) == PASSAGES_BEFORE_REPLY:
         library.chores.set()
-    is_new = stored.written == note.written
-    return Written(**served_fields(library, stored), new=is_new, notice=_notice(library, stored, is_new))
+    return as_written(library, stored, is_new=stored.written == note.written)
 
 
 def drafted(library: Library, caller: Caller, project: str, wanted: NewNote) -> Note:
@@ -111,20 +111,30 @@ def same_note(library: Library, note: Note) -> Note | None:
     return None
 
 
-def _store(library: Library, caller: Caller, note: Note) -> Note:
+def steps_to_store(library: Library, caller: Caller, note: Note) -> tuple[Note, list[Step]]:
+    """The note that will stand for a draft, which may be there already, and the steps that it takes. Hold the lock."""
     existing = same_note(library, note)
     outdated = [] if note.held_for else _outdated_by(library, caller, note, existing)  # held, it replaces nothing yet
     stored = existing or replace(note, supersedes=tuple(old.id for old in outdated) or note.supersedes)
-    if outdated:
-        reason = f"Superseded by {caller.agent}."
-        steps = [] if existing else [changes.creating(stored)]
-        steps += [
-            changes.archiving(library, old, reason=reason, successor=stored.id, status="superseded") for old in outdated
-        ]
-        changes.apply_whole(library, f"supersede/{new_id()}", steps)
-    elif not existing:
-        files.write(library.notebook / stored.path, note_file.render(stored))
-        shelve(library, [stored.path])
+    reason = f"Superseded by {caller.agent}."
+    steps = [
+        changes.archiving(library, old, reason=reason, successor=stored.id, status="superseded") for old in outdated
+    ]
+    return stored, steps if existing else [changes.creating(stored), *steps]
+
+
+def as_written(library: Library, note: Note, *, is_new: bool) -> Written:
+    return Written(**served_fields(library, note), new=is_new, notice=_notice(library, note, is_new))
+
+
+def _store(library: Library, caller: Caller, note: Note) -> Note:
+    stored, steps = steps_to_store(library, caller, note)
+    match steps:
+        case [Step(before=None, after=Version(path, data))]:  # one new file needs no journal
+            files.write(library.notebook / path, data)
+            shelve(library, [path])
+        case [_, *_]:
+            changes.apply_whole(library, f"supersede/{new_id()}", steps)
     return stored
 
 

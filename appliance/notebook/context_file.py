@@ -125,7 +125,7 @@ def _items(agent: str, lines: list[str]) -> Iterator[tuple[Item, range]]:
         item = Item(
             id=own_id if seen[own_id] == 1 else new_id(f"{own_id} {seen[own_id]}"),
             section=section,
-            place=place_labelled(details and details.project, agent),
+            place=place_labelled(details.project if details else None, agent),
             text=text,
             waiting_on=lead[2],
             created=details.created if details else None,

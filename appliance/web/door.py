@@ -67,7 +67,7 @@ def _explained(request: AnyRequest, error: HTTPException) -> str:
     if error.status_code == 405:
         return f"This route does not take {request.method}. /openapi.json says what it takes."
     if error.status_code == 413:
-        return f"The request is over {MAX_REQUEST_BYTES:,} bytes. Split it into smaller ones."
+        return f"The request is too large; most routes take {MAX_REQUEST_BYTES:,} bytes. Split it into smaller ones."
     if isinstance(error.extra, list):
         cause = "; ".join(f"`{fault.get('key', 'data')}`: {fault.get('message')}" for fault in error.extra)
         cause = cause.replace("`data`: ", "")

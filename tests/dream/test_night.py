@@ -9,6 +9,7 @@ from support import ids, note_files, problem
 
 from appliance.core.access import OWNER
 from appliance.dream import applying, night
+from appliance.dream import report as report_module
 from appliance.dream.plan import Merge, Plan
 from appliance.dream.turn import Pass
 from appliance.librarian import merging
@@ -86,6 +87,19 @@ def test_undo_names_what_was_changed_since_and_leaves_it(box):
     undone = box.owner.call("POST", f"/dreams/{report['id']}/undo")
     assert (undone["restored"], ids(undone["left"])) == ([old["id"]], [new["id"]])
     assert {note["body"] for note in box.owner.everything("/m/ops")} == {"The disk is full.", "The disk is fine."}
+
+
+def test_a_dream_that_was_cut_off_before_its_report_can_be_undone(box, monkeypatch):
+    copies(box)
+    before, save = note_files(box), report_module.save
+    with monkeypatch.context() as patch:
+        patch.setattr(report_module, "save", lambda library, report: report.state != "running" or save(library, report))
+        box.owner.dream()
+    box.restart()
+    [report] = box.owner.everything("/dreams")
+    assert "can be undone" in report["summary"]
+    box.owner.call("POST", f"/dreams/{report['id']}/undo")
+    assert note_files(box) == before
 
 
 def test_a_restored_note_is_not_archived_again(box):
