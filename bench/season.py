@@ -48,15 +48,16 @@ class Season:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nights", type=int, default=90)
+    parser.add_argument("--every", type=int, default=1, help="dream only on every Nth night, for a quick look")
     parser.add_argument("--only", choices=["planted", "healthy"])
     options = parser.parse_args()
     for run in [options.only] if options.only else ["planted", "healthy"]:
         print(f"\n== {run}")
         with scratch_box() as box:
-            live(box, options.nights, planted=run == "planted")
+            live(box, options.nights, every=options.every, planted=run == "planted")
 
 
-def live(box: RunningBox, nights: int, *, planted: bool) -> None:
+def live(box: RunningBox, nights: int, *, every: int, planted: bool) -> None:
     script, started = tomllib.loads(DATA.read_text()), time.monotonic()
     box.clock.set(box.clock.parse("2027-01-04", "The first day"))
     season = Season(box, script, planted, {name: box.agent(name) for name in script["routine"]})
@@ -69,13 +70,15 @@ def live(box: RunningBox, nights: int, *, planted: bool) -> None:
         work(season, day)
         if planted:
             plant_notes(season, day)
-        accepted += dream(season, day)
+        season.go_to(2)
+        if (day + 1) % every == 0:
+            accepted += dream(season, day)
     print("\ntopics:")
     for topic in box.owner.everything("/topics"):
         print(f"  {topic['name']}: {topic['size']} notes; {', '.join(one['agent'] for one in topic['agents'])}")
     sorts = [sort for sort, _ in season.told]
     counts = ", ".join(f"{sort}s {sorts.count(sort)}" for sort in ("proposal", "review", "finding", "whisper"))
-    print(f"\n{accepted} of {nights} dreams accepted, in {time.monotonic() - started:.0f} s; {counts}")
+    print(f"\n{accepted} of {nights // every} dreams accepted, in {time.monotonic() - started:.0f} s; {counts}")
     for case, (sort, words) in CASES.items() if planted else ():
         found = [n for (kind, text), n in season.told.items() if kind == sort and all(word in text for word in words)]
         print(f"  {case}: {f'found on night {min(found)}' if found else 'NOT FOUND'}")
@@ -134,7 +137,6 @@ def plant_notes(season: Season, day: int) -> None:
 
 
 def dream(season: Season, night: int) -> bool:
-    season.go_to(2)
     report = season.box.owner.dream()
     for trouble in report["troubles"]:
         season.tell(night, "trouble", trouble)

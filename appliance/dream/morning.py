@@ -18,14 +18,15 @@ from appliance.librarian.patterns import store_recurring, store_topics
 
 def prepare_morning(library: Library, models: NightModels, report: Report) -> None:
     """The views need no model, so they are written whatever became of the rest."""
+    survey, lessons = models.kept(survey_topics), models.kept(find_recurring)
     with _reporting(report):
-        survey = models.once(survey_topics)
         with library.nervous.transaction():
-            store_topics(library, survey.topics)
-            library.nervous.each("INSERT OR IGNORE INTO silences VALUES (?, ?)", survey.silences)
-        choose_whispers(library, survey.clusters)
-    with _reporting(report):
-        store_recurring(library, models.once(find_recurring))
+            if survey:
+                store_topics(library, survey.topics)
+                library.nervous.each("INSERT OR IGNORE INTO silences VALUES (?, ?)", survey.silences)
+            if lessons is not None:
+                store_recurring(library, lessons)
+        choose_whispers(library, survey.clusters if survey else [])
     with _reporting(report):
         write_memory_views(library)
     with _reporting(report):

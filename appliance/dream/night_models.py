@@ -37,11 +37,14 @@ class NightModels:
         """Run a module's top-level function in the child, where it may import NumPy and the like."""
         return self._call("arithmetic", function, *arguments)  # type: ignore[no-any-return]
 
-    def once(self, work: "Callable[[Library, NightModels], T]") -> T:
-        """The result of work that both a pass and the morning need. It is done at the first call of the night."""
-        if work not in self._results:
-            self._results[work] = work(self._library, self)
-        return self._results[work]  # type: ignore[no-any-return]
+    def keep(self, work: Callable[..., T], *arguments: object) -> T:
+        """Do work whose result the morning needs too."""
+        result = self._results[work] = work(*arguments)
+        return result
+
+    def kept(self, work: Callable[..., T]) -> T | None:
+        """None if the night did not get that far."""
+        return self._results.get(work)
 
     def neighbours(self, ids: Sequence[str]) -> dict[str, list[tuple[str, float]]]:
         return self.run(_neighbours, self._library.index.folder, ids)

@@ -22,8 +22,9 @@ def find_patterns(view: View) -> Plan:
     """What it finds is stored in the morning, so a dry run or a rejected dream uses up no finding."""
     plan = Plan()
     try:
-        plan.findings += view.models.once(survey_topics).findings
-        plan.questions += _candidates(view, view.models.once(find_recurring))
+        if not view.out_of_time():
+            plan.findings += view.models.keep(survey_topics, view.library, view.models).findings
+        plan.questions += _candidates(view, view.models.keep(find_recurring, view) or [])
     except ModelUnavailable as error:
         plan.trouble = error.detail
     return plan
@@ -35,7 +36,7 @@ def _candidates(view: View, lessons: list[Recurring]) -> Iterator[Question]:
     drafts = [asked.draft for asked in library.questions.all() if asked.draft]
     for lesson in lessons:
         entry = lookup.get(library.index, lesson.entries[0])
-        if lesson.note or entry is None:
+        if lesson.note or entry is None or view.out_of_time():
             continue
         note = _drafted(view, lesson, entry)
         if lookup.get(library.index, note.id) or Decision.about("keep", note) in library.decisions:
@@ -45,7 +46,7 @@ def _candidates(view: View, lessons: list[Recurring]) -> Iterator[Question]:
         ]
         if any(draft.origin == note.origin for draft in earlier):
             continue
-        if max(closest(library, view.models, [lesson.text], [draft.body for draft in earlier]), default=0) < SAME_THING:
+        if max(closest(view, [lesson.text], [draft.body for draft in earlier]), default=0) < SAME_THING:
             names = f"{', '.join(lesson.agents[:-1])} and {lesson.agents[-1]}"
             reason = f"{names} have said this in {lesson.count} history entries, and no note does."
             yield Question.about(Shift("create", note, reason))

@@ -10,10 +10,10 @@ from datetime import date, datetime, timedelta
 from appliance.core.errors import ModelUnavailable
 from appliance.core.names import new_id
 from appliance.core.note import Note
-from appliance.core.place import GLOBAL, Place, place_named
-from appliance.dream.night_models import NightModels
+from appliance.core.place import GLOBAL, Place
 from appliance.dream.remarks import Tone, remarks
-from appliance.dream.topics import keyholders
+from appliance.dream.standing import general_place, holders
+from appliance.dream.view import View
 from appliance.index import lookup
 from appliance.index.search import search
 from appliance.index.vectors import quantize
@@ -29,7 +29,8 @@ SAID_IN_SHORT = 0.4  # and for one that has the words and numbers which they sha
 HABITUAL_DAYS = 5  # what an agent logs on so many days, and on most of its days, is its routine, unless it is trouble
 
 MOST_ENTRIES = 20_000  # the latest
-MOST_REMARKS = 2000  # that differ
+MOST_REMARKS = 2000  # that differ,
+MOST_OF_ONE = 500  # and of one agent
 MOST_FOUND = 50
 MOST_CITED = 12
 NOTES_TRIED = 5
@@ -49,16 +50,20 @@ class _Said:
     age: tuple[datetime, datetime, str]
 
 
-def find_recurring(library: Library, models: NightModels) -> list[Recurring]:
-    """The most widespread first. Stores nothing. Raises `ModelUnavailable`."""
-    by_text, working_days = _read(library)
+def find_recurring(view: View) -> list[Recurring] | None:
+    """The most widespread first, or None if time ran out. Stores nothing. Raises `ModelUnavailable`."""
+    library = view.library
+    by_text, working_days = _read(view)
+    if view.out_of_time():
+        return None
     if not _is_widespread([one for said in by_text.values() for one in said]):
         return []
-    library.models.path("embedder")
     texts = list(by_text)
-    vectors = _embedded(library, texts)
+    vectors = list(itertools.takewhile(lambda _: not view.out_of_time(), _embedded(library, texts)))
+    if len(vectors) < len(texts):
+        return None
     found = []
-    for rows in models.run(_groups, texts, vectors):
+    for rows in view.models.run(_groups, texts, vectors):
         said = [one for row in rows for one in by_text[texts[row]]]
         if _is_widespread(said) and not _is_habitual(said, working_days):
             found += _placed(library, said)
@@ -66,50 +71,52 @@ def find_recurring(library: Library, models: NightModels) -> list[Recurring]:
     known = {entry: lesson.id for lesson in reversed(recurring(library)) for entry in lesson.entries}
     lessons: dict[str, Recurring] = {}
     for place, said in found:
+        if view.out_of_time():
+            return None
         earliest = min(said, key=lambda one: one.age)
         ids = [*(known[one.id] for one in said if one.id in known), new_id(f"recurring {earliest.id} {earliest.text}")]
         lesson_id = next((one for one in ids if one not in lessons), ids[-1])
-        lessons[lesson_id] = _lesson(lesson_id, place, said, _note_saying(library, models, place, said))
+        lessons[lesson_id] = _lesson(lesson_id, place, said, _note_saying(view, place, said))
     return list(lessons.values())
 
 
-def closest(library: Library, models: NightModels, remarks: Sequence[str], others: Sequence[str]) -> list[float]:
+def closest(view: View, remarks: Sequence[str], others: Sequence[str]) -> list[float]:
     """The mean likeness of each of `others` to the remarks."""
     texts = [*remarks, *others]
-    return models.run(_likeness, texts, _embedded(library, texts), len(remarks)) if others else []
+    return view.models.run(_likeness, texts, list(_embedded(view.library, texts)), len(remarks)) if others else []
 
 
-def _read(library: Library) -> tuple[dict[str, list[_Said]], dict[str, set[date]]]:
+def _read(view: View) -> tuple[dict[str, list[_Said]], dict[str, set[date]]]:
     """Private entries take no part, as no shared note could cite them."""
-    since = library.clock.now() - WINDOW
+    library, since = view.library, view.library.clock.now() - WINDOW
     among = lookup.Filter(readable=lambda place: place.area != "private", forms=("history",), since=since)
     by_text: dict[str, list[_Said]] = {}
     working_days: dict[str, set[date]] = defaultdict(set)
-    for entry in itertools.islice(_every(library, among), MOST_ENTRIES):
+    wordings: Counter[str] = Counter()
+    for entry in itertools.islice(_every(view, among), MOST_ENTRIES):
         working_days[entry.agent].add(day := library.clock.local(entry.created).date())
         for text, tone in remarks(entry.body):
-            if text in by_text or len(by_text) < MOST_REMARKS:
+            if text in by_text or (len(by_text) < MOST_REMARKS and wordings[entry.agent] < MOST_OF_ONE):
+                wordings[entry.agent] += text not in by_text
                 said = _Said(text, tone, entry.id, entry.agent, entry.place, day, entry.age_key)
                 by_text.setdefault(text, []).append(said)
     return by_text, working_days
 
 
-def _every(library: Library, among: lookup.Filter) -> Iterator[Note]:
-    page, cursor = lookup.listing(library.index, among, limit=500)
-    yield from page
-    while cursor and not library.closing.is_set():
-        page, cursor = lookup.listing(library.index, among, limit=500, cursor=cursor)
+def _every(view: View, among: lookup.Filter) -> Iterator[Note]:
+    cursor = None
+    while not view.out_of_time():
+        page, cursor = lookup.listing(view.library.index, among, limit=500, cursor=cursor)
         yield from page
+        if cursor is None:
+            return
 
 
-def _embedded(library: Library, texts: Sequence[str]) -> list[bytes]:
+def _embedded(library: Library, texts: Sequence[str]) -> Iterator[bytes]:
     embedder = library.embedder()
-    vectors = []
-    for text in texts:
-        if embedder is None or library.closing.is_set():
-            raise ModelUnavailable(library.models.trouble("embedder") or "The box is stopping.")
-        vectors.append(quantize(embedder.embed(text)))
-    return vectors
+    if embedder is None:
+        raise ModelUnavailable(f"The patterns pass waits for the embedder. {library.models.trouble('embedder')}")
+    return (quantize(embedder.embed(text)) for text in texts)
 
 
 def _days(said: Sequence[_Said]) -> Counter[str]:
@@ -128,11 +135,11 @@ def _is_habitual(said: Sequence[_Said], working_days: dict[str, set[date]]) -> b
 
 def _placed(library: Library, said: list[_Said]) -> list[tuple[Place, list[_Said]]]:
     """The place whose every key may read the most of these entries, with those entries, if they are still enough."""
-    keys = [key for keys in keyholders(library).values() for key in keys]
+    keys = holders(library)
     projects = Counter(one.place.project for one in said if one.place.project)
     places = [Place("project", name) for name, _ in projects.most_common()]
-    if any(one.place.area == "desk" for one in said):
-        places.append(place_named(library.settings.dream.general_project, agent=""))
+    if any(one.place.area == "desk" for one in said) and (general := general_place(library)):
+        places.append(general)
     offers = []
     for place in places or [GLOBAL]:
         readers = [key for key in keys if key.may_read(place)]
@@ -142,9 +149,10 @@ def _placed(library: Library, said: list[_Said]) -> list[tuple[Place, list[_Said
     return [max(offers, key=lambda offer: len(offer[1]))] if offers else []
 
 
-def _note_saying(library: Library, models: NightModels, place: Place, said: list[_Said]) -> str | None:
+def _note_saying(view: View, place: Place, said: list[_Said]) -> str | None:
     """An active note that all the keys of that place may read."""
-    keys = [key for keys in keyholders(library).values() for key in keys if key.may_read(place)]
+    library = view.library
+    keys = [key for key in holders(library) if key.may_read(place)]
 
     def readable(other: Place) -> bool:
         return other.area in ("global", "project") and all(key.may_read(other) for key in keys)
@@ -160,7 +168,7 @@ def _note_saying(library: Library, models: NightModels, place: Place, said: list
     texts = [
         (hit.note, text) for hit in hits for text in {hit.passage, *hit.passage.splitlines()[:LINES_TRIED]} if text
     ]
-    likeness = closest(library, models, wordings, [text for _, text in texts])
+    likeness = closest(view, wordings, [text for _, text in texts])
     for (note, text), like in zip(texts, likeness, strict=True):
         has_core = len(core & _gist(f"{note.given_title or ''}\n{text}")) >= max(0.75 * len(core), 2)
         if like >= (SAID_IN_SHORT if has_core else SAID_BY_NOTE):

@@ -25,6 +25,12 @@ FEWEST_NAMED = 3  # notes that make a subject of a name; two do of a heading or 
 
 # The time of day, a date or an emoji before a heading.
 _DECORATION = re.compile(r"^(?:\W|\d\d?:\d\d|\d{4}-\d\d-\d\d)+")
+# Headings that tell when or how something was written down, and not what it is about.
+_SAYS_NOTHING = re.compile(
+    r"(?:(?:early|late|morning|afternoon|evening|night|session|status|update|log|summary|heartbeat|miscellaneous|daily"
+    r"|notes?|memory|key|facts?|decisions?|preferences?|lessons?|learned|sonstiges|杂项|其他|备注|その他|メモ)s?[\W\d]*)+",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -54,8 +60,9 @@ def outline(library: Library, notes: Sequence[Note], *, project: str | None, mor
 
 def _line(library: Library, note: Note) -> Line:
     body = re.sub(r"(?m)^\s*(?:```|~~~).*$|^[\s|:-]+$", "", note.body[:2000])
-    sentences = [line for line in without_markup(body).splitlines() if line]
+    sentences = [_row(line) for line in without_markup(body).splitlines() if line]
     heading = _DECORATION.sub("", without_markup(note.given_title or "").rpartition(" › ")[2])[:80].rstrip(":：")
+    heading = "" if _SAYS_NOTHING.fullmatch(heading) else heading
     if sentences[1:] and sentences[0].casefold() == heading.casefold():
         del sentences[0]
     text = " ".join(line if re.search(r"[.!?:;,。！？：]$", line) else f"{line};" for line in sentences)
@@ -72,6 +79,11 @@ def _line(library: Library, note: Note) -> Line:
         tail=f"({library.clock.local(note.created):%Y-%m-%d}, `{note.id}`)",
         subjects=subjects,
     )
+
+
+def _row(line: str) -> str:
+    """A table's row as its cells; any other line as it is."""
+    return ", ".join(cell.strip() for cell in line.strip("|").split("|")) if line[0] == line[-1] == "|" else line
 
 
 def _names(note: Note) -> Iterator[str]:

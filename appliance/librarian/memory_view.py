@@ -3,14 +3,14 @@
 import dataclasses
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from appliance.core.access import Caller
 from appliance.core.note import Kind, Note
 from appliance.core.place import Place, place_of_path
 from appliance.core.text import normal_form
 from appliance.core.tokens import estimate_tokens
-from appliance.index import lookup
+from appliance.index import lookup, survey
 from appliance.librarian.excerpts import has_expired
 from appliance.librarian.library import Library
 from appliance.librarian.memory_outline import Line, outline
@@ -20,7 +20,8 @@ from appliance.librarian.views import write_view
 FILE_TOKENS = 4000
 # Of each kind: how many lines it gets for each one of a fact, when not all fit.
 PULL: dict[Kind, float] = {"decision": 1.5, "preference": 1.5, "fact": 1, "task": 0.4}
-CONSIDERED = 2000  # the newest notes of each kind, shared out among the places
+CONSIDERED = 1000  # the newest notes of each kind, shared out among the places; and all that are endorsed
+MOST_PLACES = 100  # the largest
 FEWEST_CONSIDERED = 20
 SHORTEST_LINE = 12  # tokens
 
@@ -28,23 +29,32 @@ SHORTEST_LINE = 12  # tokens
 def memory_markdown(library: Library, caller: Caller, project: str | None = None, *, tokens: int) -> str:
     """The shared notes that matter most, of those the caller may read. The same notes give the same text."""
     named = filter_for(library, caller, Selection(project=project))
-    return _markdown(library, named.readable, project, tokens)
+    return _markdown(library, named.readable, _endorsed(library), project, tokens)
 
 
 def write_memory_views(library: Library) -> None:
     """The notebook's own, and each project's. That of a project with no note left is emptied."""
-    write_view(library, "MEMORY.md", _markdown(library, lambda _: True, None, FILE_TOKENS))
+    endorsed = _endorsed(library)
+    write_view(library, "MEMORY.md", _markdown(library, lambda _: True, endorsed, None, FILE_TOKENS))
     places = lookup.counts(library.index, lookup.Filter(readable=lambda _: True))
     for folder in sorted((library.notebook / "projects").glob("*/")):
         place = place_of_path(path := f"projects/{folder.name}/MEMORY.md")
         if (place in places or (folder / "MEMORY.md").exists()) and not library.closing.is_set():
-            write_view(library, path, _markdown(library, place.__eq__, place.project, FILE_TOKENS))
+            write_view(library, path, _markdown(library, place.__eq__, endorsed, place.project, FILE_TOKENS))
 
 
-def _markdown(library: Library, readable: Callable[[Place], bool], project: str | None, tokens: int) -> str:
+def _endorsed(library: Library) -> list[Note]:
+    return list(survey.having(library.index, "endorsed"))
+
+
+def _markdown(
+    library: Library, readable: Callable[[Place], bool], endorsed: list[Note], project: str | None, tokens: int
+) -> str:
     among = lookup.Filter(readable=lambda place: place.area in ("global", "project") and readable(place))
     sizes = lookup.counts(library.index, among)
-    ranked, passed_over = _ranked(library, among, list(sizes))
+    newest = _newest(library, among, sorted(sizes, key=lambda place: -sizes[place])[:MOST_PLACES])
+    considered = {note.id: note for note in (*newest, *endorsed) if note.place in sizes}
+    ranked, passed_over = _ranked(library, considered.values())
     total = sum(sizes.values()) - passed_over
     lines: dict[str, Line] = {}
 
@@ -58,14 +68,14 @@ def _markdown(library: Library, readable: Callable[[Place], bool], project: str 
     return text(fits)
 
 
-def _ranked(library: Library, among: lookup.Filter, places: Sequence[Place]) -> tuple[list[Note], int]:
+def _ranked(library: Library, considered: Iterable[Note]) -> tuple[list[Note], int]:
     """The most important first, and how many were passed over as expired or repeated.
 
     Places and kinds take turns, so that no flood of one pushes out the others. Use counts play no part: serving this
     text changes them.
     """
     queues: dict[tuple[Place, Kind], dict[str, Note]] = defaultdict(dict)
-    notes = sorted(_considered(library, among, places), key=lambda note: note.age_key, reverse=True)
+    notes = sorted(considered, key=lambda note: note.age_key, reverse=True)
     author = {note.id: note.agent for note in notes}
     citing = {(one, note.agent) for note in notes for one in note.cites if author.get(one) != note.agent}
     cited = Counter(one for one, _ in citing)
@@ -80,7 +90,7 @@ def _ranked(library: Library, among: lookup.Filter, places: Sequence[Place]) -> 
     return [turn[-1] for turn in sorted(turns, key=lambda turn: turn[:-1])], len(notes) - len(turns)
 
 
-def _considered(library: Library, among: lookup.Filter, places: Sequence[Place]) -> Iterator[Note]:
+def _newest(library: Library, among: lookup.Filter, places: Sequence[Place]) -> Iterator[Note]:
     for place in places:
         for kind in PULL:
             shelf = dataclasses.replace(among, readable=place.__eq__, kind=kind)

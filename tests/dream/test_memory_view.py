@@ -36,8 +36,10 @@ def test_a_dream_writes_views_that_hold_nothing_private_or_expired(box):
 def test_a_heading_is_said_once_and_a_dispute_is_marked(box):
     for body in ("The port is 80.", "The port is 81."):
         box.owner.write(body, title="🔧 Web server")
+    box.owner.write("| disk | size |\n| --- | --- |\n| sda | 2 TB |", title="10:30 Morning notes")
     box.owner.write("# Not a heading\n\n- one\n- two\n\n<!-- x -->")
     text = memory_markdown(box.library, OWNER, "ops", tokens=500)
+    assert "\n- disk, size; sda, 2 TB (" in text
     assert text.count("Web server") == 1
     assert "- **Web server**\n  - DISPUTED: The port is 81. (" in text
     assert "\n- Not a heading; one; two; \\<!-- x --> (" in text
