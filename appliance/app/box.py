@@ -14,6 +14,7 @@ from appliance.app.folder import Lock
 from appliance.core.clock import Clock
 from appliance.core.settings import load_settings
 from appliance.dream.dreamer import Dreamer
+from appliance.exchange.moving_in import move_in
 from appliance.librarian.library import Library
 from appliance.librarian.orphans import bring_back_all
 from appliance.librarian.shelving import shelve_all
@@ -56,6 +57,7 @@ class Box:
 def open_box(data: Path, holder: str, *, clock: Clock | None = None) -> Iterator[Box]:
     """Take the folder, creating it if need be, and take back whatever a crash left unfinished."""
     with contextlib.closing(Lock(data, holder)) as lock:
+        move_in(data)
         settings = load_settings(data)
         with contextlib.closing(Library(data, settings, clock or Clock(settings.server.zone))) as library:
             for step in library.journal.recover():

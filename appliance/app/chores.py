@@ -15,7 +15,7 @@ from appliance.app.fetching import fetch_missing
 from appliance.core.access import OWNER
 from appliance.core.errors import CommonplaceError
 from appliance.exchange.backup import back_up
-from appliance.librarian import board, daily, jobs, leases, orphans, shelving
+from appliance.librarian import board, daily, jobs, leases, orphans, shelving, webhook
 from appliance.librarian.library import Library
 from appliance.nervous.uptime import BEAT_EVERY
 
@@ -45,6 +45,11 @@ def running_chores(box: Box) -> Iterator[None]:
             chores.append(lambda: _fetch_models(library))
         if library.settings.dream.nightly or library.settings.backup.nightly:
             chores.append(lambda: _work_nights(box))
+        if library.settings.webhook.url:
+            chores.append(lambda: _tell_the_owner(library))
+        else:
+            with attempting(library, "The webhook"):
+                webhook.forget(library)
         for chore in chores:
             thread = threading.Thread(target=chore)
             thread.start()
@@ -138,6 +143,16 @@ def _keep_watch(library: Library) -> None:
             jobs.notice_misses(library)
         with attempting(library, "Watching leases"):
             leases.notice_lapses(library)
+
+
+def _tell_the_owner(library: Library) -> None:
+    messenger, chore = None, "The webhook"
+    while True:
+        with attempting(library, chore):
+            messenger = messenger or webhook.Messenger(library)
+            messenger.tell_news(lambda message: webhook.send_patiently(library, message))
+        if library.closing.wait(FETCH_AGAIN_AFTER if chore in library.troubles else webhook.LOOK_EVERY):
+            return
 
 
 def _fetch_models(library: Library) -> None:

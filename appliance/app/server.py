@@ -15,6 +15,7 @@ from appliance.app import folder
 from appliance.app.box import Box
 from appliance.app.chores import running_chores
 from appliance.core.errors import Invalid
+from appliance.core.tls import tls_context
 
 WORKER_THREADS = 16
 GRACE_SECONDS = 10
@@ -42,6 +43,9 @@ class Server(uvicorn.Server):
         super().__init__(config)
         self._box = box
         self._listener = listener
+        self._tls = tls_context(box.library.data, box.library.settings.server)
+        self.url = url_of(listener, tls=self._tls is not None)
+        self.restarting = False
         self._loop = asyncio.new_event_loop()
         self._loop.set_default_executor(ThreadPoolExecutor(WORKER_THREADS, "request"))
         self._stopping = asyncio.Event()
@@ -57,9 +61,21 @@ class Server(uvicorn.Server):
         with contextlib.suppress(RuntimeError):  # it has stopped already
             self._loop.call_soon_threadsafe(self._stopping.set)
 
+    def restart(self) -> None:
+        """Stop, and tell whoever runs this server to start another."""
+        self.restarting = True
+        self.stop()
+
     def stop_on_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             self._loop.add_signal_handler(number, self.stop)
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        """uvicorn has one TLS setting for all its sockets, and the owner's socket takes none."""
+        await super().startup([local for local in sockets or () if local is not self._listener])
+        plain, self.config.ssl = self.servers, self._tls
+        await super().startup([self._listener])
+        self.servers += plain
 
     async def main_loop(self) -> None:
         await self._stopping.wait()
@@ -93,11 +109,12 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def url_of(listener: socket.socket) -> str:
+def url_of(listener: socket.socket, *, tls: bool = False) -> str:
     host, port = listener.getsockname()[:2]
     if host in ("0.0.0.0", "::"):
         host = socket.gethostname()
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    scheme = "https" if tls else "http"
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
 @contextlib.contextmanager

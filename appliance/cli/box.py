@@ -1,8 +1,10 @@
 """Commands for the box itself: serve, status, reindex."""
 
 import contextlib
+import functools
 import logging
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,18 +24,28 @@ if TYPE_CHECKING:
 @data_option
 def serve(host: str | None, port: int | None, data: Path) -> None:
     """Run the server until Ctrl-C or SIGTERM. The first start prints an owner key."""
-    from appliance.app.server import Server, listen, url_of
+    run_server(data, host, port, _greeting)
+
+
+def run_server(data: Path, host: str | None, port: int | None, greeting: Callable[["Box", str], str]) -> None:
+    """The console may ask for a restart, which opens the folder afresh with its settings as they then are."""
+    from appliance.app.server import Server, listen
 
     logging.getLogger("appliance").setLevel(logging.INFO)
-    with contextlib.ExitStack() as stack:
-        box = _open_for_server(data, stack)
-        settings = box.library.settings.server
-        listener = stack.enter_context(listen(host or settings.host, settings.port if port is None else port))
-        url = url_of(listener)
-        box.lock.describe(f"the server at {url}")
-        server = Server(box, listener)
-        server.stop_on_signals()
-        server.serve_until_stopped(lambda: say(_greeting(box, url)))
+    taken = 0  # where any port will do, a restart keeps the one that the browser knows
+    while True:
+        with contextlib.ExitStack() as stack:
+            box = _open_for_server(data, stack)
+            settings = box.library.settings.server
+            wanted = settings.port if port is None else port
+            listener = stack.enter_context(listen(host or settings.host, wanted or taken))
+            server, taken = Server(box, listener), listener.getsockname()[1]
+            box.lock.describe(f"the server at {server.url}")
+            box.console.restart = server.restart
+            server.stop_on_signals()
+            server.serve_until_stopped(functools.partial(say, greeting(box, server.url)))
+        if not server.restarting:
+            return
 
 
 def _open_for_server(data: Path, stack: contextlib.ExitStack) -> "Box":

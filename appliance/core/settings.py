@@ -3,7 +3,7 @@
 import tomllib
 from datetime import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
@@ -29,6 +29,8 @@ class ServerSettings(Section, frozen=True):
     )
     port: Annotated[int, Meta(ge=0, le=65535, description="The port; 0 takes any free one.")] = 7350
     timezone: Annotated[str, Meta(description='Such as "Europe/Berlin". Empty is the machine\'s own.')] = ""
+    tls_certificate: Annotated[str, Meta(description="A PEM file. With one, the port speaks HTTPS only.")] = ""
+    tls_key: Annotated[str, Meta(description="Its private key, unless that is in the same file.")] = ""
 
     def __post_init__(self) -> None:
         try:
@@ -91,6 +93,13 @@ class BackupSettings(Section, frozen=True):
     keep: Annotated[int, Meta(ge=1, description="How many backups the folder keeps.")] = 7
 
 
+class WebhookSettings(Section, frozen=True):
+    url: Annotated[
+        str, Meta(pattern=r"^(https?://[^\s/]+\S*)?$", description="Where to post what needs you. Empty is nowhere.")
+    ] = ""
+    format: Annotated[Literal["text", "json"], Meta(description="text suits ntfy, and json Home Assistant.")] = "text"
+
+
 class Settings(Section, frozen=True):
     server: ServerSettings = ServerSettings()
     models: ModelSettings = ModelSettings()
@@ -98,6 +107,7 @@ class Settings(Section, frozen=True):
     board: BoardSettings = BoardSettings()
     ages: AgeSettings = AgeSettings()
     backup: BackupSettings = BackupSettings()
+    webhook: WebhookSettings = WebhookSettings()
     roles: dict[str, Role] = {}
 
 

@@ -1,7 +1,7 @@
 """Changing the settings file for the owner, with its comments kept."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import msgspec
@@ -12,7 +12,9 @@ from appliance.core.errors import Invalid
 from appliance.core.settings import FILE_NAME, Settings, load_settings
 
 
-def change_settings(data: Path, changes: Mapping[str, object]) -> Settings:
+def change_settings(
+    data: Path, changes: Mapping[str, object], *, check: Callable[[Settings], object] | None = None
+) -> Settings:
     """Set each `section.name`; None returns it to the default. Nothing is written unless the result is valid."""
     load_settings(data)
     before = (data / FILE_NAME).read_bytes()
@@ -28,5 +30,7 @@ def change_settings(data: Path, changes: Mapping[str, object]) -> Settings:
         settings = msgspec.convert(tomllib.loads(text), Settings)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise Invalid(f"The settings would not be valid ({error}), so they are unchanged.") from None
+    if check:
+        check(settings)
     files.write(data / FILE_NAME, text.encode(), replacing=before)
     return settings
