@@ -55,7 +55,7 @@ def change_password(visit: TheVisit) -> Page:
     with visit.shared.attempts.counted(_address(visit)):
         password.check(visit.library, visit.field("current"))
     password.set_password(visit.library, OWNER, _new_password(visit))
-    return _signed_in(visit, "/system", Notice("The password is changed, and every other browser is signed out."))
+    return _signed_in(visit, "/settings", Notice("The password is changed, and every other browser is signed out."))
 
 
 def _new_password(visit: Visit) -> str:

@@ -11,21 +11,23 @@ from litestar.types import Scope
 
 from appliance.core.errors import CommonplaceError
 from appliance.librarian.password import is_claimed
-from appliance.web.console import ROOT, Console, assets, entrance, today
+from appliance.web.console import ROOT, Console, agents, assets, board, dreams, entrance, notes, review, settings, shelves, system, today
 from appliance.web.console.attempts import Attempts
 from appliance.web.console.guard import OPEN, Forged, Guard, SignedOut, add_headers, visit_of
+from appliance.web.console.pulls import Pulls
 from appliance.web.console.templating import create_templates
 from appliance.web.console.visit import VISIT, Page, Shared, TheVisit, Visit
 from appliance.web.door import MAX_REQUEST_BYTES, AnyRequest
 
 log = logging.getLogger(__name__)
 
-PARTS = (assets, entrance, today)
+PARTS = (assets, entrance, today, review, notes, shelves, dreams, board, agents, system, settings)
 REFUSALS = {404: "There is no such page.", 405: "There is no such page.", 413: "That is too much to send at once."}
 
 
 def create_site(console: Console) -> Litestar:
-    shared = Shared(console, create_templates(console.library), Attempts(console.library.clock))
+    library = console.library
+    shared = Shared(console, create_templates(library), Attempts(library.clock), Pulls(library))
 
     def the_visit(scope: Scope) -> Visit:
         visit: Visit = scope["state"][VISIT]

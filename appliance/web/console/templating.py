@@ -1,8 +1,18 @@
 """The templates, and what they may call."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+import functools
+import json
+from datetime import datetime, timedelta
+from urllib.parse import quote
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from appliance.core.clock import Clock
+from appliance.core.place import Place, place_of_folder, place_of_path
+from appliance.index import lookup
 from appliance.librarian.library import Library
+from appliance.web.console import markup
 from appliance.web.console.assets import asset_url
 
 
@@ -15,5 +25,52 @@ def create_templates(library: Library) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals |= {"asset": asset_url}
+    templates.globals |= {"asset": asset_url, "note_of": functools.partial(lookup.get, library.index)}
+    templates.filters |= {
+        "markdown": markup.markdown,
+        "differing": markup.differing,
+        "matching": markup.matching,
+        "when": functools.partial(when, library.clock),
+        "local": library.clock.local,
+        "counted": counted,
+        "size": size,
+        "segment": segment,
+        "place_of_path": lambda path: place_name(place_of_path(path)),
+        "place_of_folder": lambda folder: place_name(place_of_folder(folder)),
+        "as_json": lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str),
+    }
     return templates
+
+
+def when(clock: Clock, moment: datetime) -> Markup:
+    """As one would say it; the exact time is in the tooltip."""
+    now, local = clock.local(), clock.local(moment)
+    near = {0: "today", 1: "yesterday", -1: "tomorrow"}.get((now.date() - local.date()).days)
+    if timedelta() <= now - local < timedelta(hours=1):
+        minutes = (now - local) // timedelta(minutes=1)
+        said = f"{minutes} min ago" if minutes else "just now"
+    elif near:
+        said = f"{near} {local:%H:%M}"
+    else:
+        said = f"{local.day} {local:%b} {f'{local:%H:%M}' if local.year == now.year else local.year}"
+    exact = f"{local:%Y-%m-%d %H:%M %Z}"
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(local.isoformat("T", "minutes"), exact, said)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def size(count: float) -> str:
+    if count >= 1e9:
+        return f"{count / 1e9:,.1f} GB"
+    return f"{count / 1e6:.0f} MB" if count >= 1e6 else f"{count / 1e3:.0f} kB"
+
+
+def segment(text: str) -> str:
+    return quote(text, safe="", errors="replace")
+
+
+def place_name(place: Place) -> str:
+    names = {"task": f"{place.project} / {place.task}", "desk": "history", "owner": "owner only"}
+    return names.get(place.area) or place.label or ""

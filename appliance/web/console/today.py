@@ -1,15 +1,61 @@
-"""The first page."""
+"""The first page: last night, what waits for the owner, and what is amiss."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
 
 from litestar import get
 
-from appliance.core.access import OWNER
+from appliance.advisor.deciding import list_proposals
+from appliance.core.access import OWNER, OWNER_AGENT
+from appliance.exchange.moving_in import is_new
+from appliance.index.tally import written_and_kept
+from appliance.librarian import backups, jobs, presence, reviews, sources
+from appliance.librarian.library import Library
+from appliance.librarian.reading import Selection, list_notes
 from appliance.librarian.status import status
 from appliance.web.console.visit import Page, TheVisit
+
+DAYS = 14
+
+
+@dataclass(frozen=True)
+class Day:
+    date: date
+    written: int
+    kept: int
 
 
 @get("/", sync_to_thread=True)
 def today(visit: TheVisit) -> Page:
-    return visit.page("today", status=status(visit.library, OWNER))
+    library = visit.library
+    state = status(library, OWNER)
+    agents = [agent for agent in presence.list_agents(library, OWNER) if agent.agent != OWNER_AGENT]
+    if not agents and not any(state.notes.values()):
+        return visit.page("welcome", status=state, is_new=is_new(library.data))
+    inbox = reviews.list_reviews(library, OWNER, limit=1000)
+    backup = next(iter(backups.known(library)), None)
+    return visit.page(
+        "today",
+        now=library.clock.local(),
+        status=state,
+        dream=next(iter(visit.dreamer.reports(OWNER, limit=1).results), None),
+        reviews=Counter(review.kind for review in inbox.results),
+        later=inbox.waiting,
+        proposals=list_proposals(library, OWNER, state="open").results,
+        agents=sorted(agents, key=lambda agent: not agent.present),
+        sources=[one for one in sources.list_sources(library, OWNER) if one.state == "failing" and not one.muted],
+        jobs=[job for job in jobs.list_jobs(library, OWNER) if job.state in ("missed", "failed")],
+        backed_up=backup and datetime.fromtimestamp(backup.stat().st_mtime, UTC),
+        days=_days(library),
+        latest=list_notes(library, OWNER, Selection(), limit=5).results,
+    )
+
+
+def _days(library: Library) -> list[Day]:
+    dates = [library.clock.local().date() - timedelta(days=ago) for ago in reversed(range(DAYS))]
+    starts = [library.clock.placed(datetime.combine(day, time())) for day in dates]
+    return [Day(day, *tally) for day, tally in zip(dates, written_and_kept(library.index, starts), strict=True)]
 
 
 HANDLERS = [today]

@@ -4,19 +4,25 @@ import hmac
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any
-from urllib.parse import urlsplit
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlencode, urlsplit
 
+import msgspec
 from jinja2 import Environment
 from litestar import Response
 from litestar.di import NamedDependency
 from litestar.params import PathParameter, SkipValidation
 
+from appliance.core.errors import Invalid
+from appliance.dream.dreamer import Dreamer
 from appliance.librarian.library import Library
 from appliance.nervous import sessions
 from appliance.web.console import ROOT, Console
 from appliance.web.console.attempts import Attempts
+from appliance.web.console.pulls import Pulls
 from appliance.web.door import AnyRequest
+
+T = TypeVar("T")
 
 VISIT = "visit"  # of the scope's state
 
@@ -31,6 +37,7 @@ class Notice:
     text: str
     bad: bool = False
     undo: str | None = None  # where a POST takes it back
+    secret: str | None = None  # a key that has just been made
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,7 @@ class Shared:
     console: Console
     templates: Environment
     attempts: Attempts
+    pulls: Pulls
     notices: dict[str, Notice] = field(default_factory=dict)  # by session
 
 
@@ -54,6 +62,10 @@ class Visit:
     @property
     def library(self) -> Library:
         return self.shared.console.library
+
+    @property
+    def dreamer(self) -> Dreamer:
+        return self.shared.console.dreamer
 
     @property
     def token(self) -> str:
@@ -76,17 +88,30 @@ class Visit:
     def query(self, name: str) -> str | None:
         return self.request.query_params.get(name) or None
 
-    def page(self, template: str, /, *, code: int = 200, **values: Any) -> Page:
+    def number(self, name: str) -> int:
+        """Of the query. Anything but a count is 0."""
+        text = self.query(name) or ""
+        return int(text) if re.fullmatch("[0-9]{1,15}", text) else 0
+
+    def with_query(self, **changes: object) -> str:
+        """This page's query, with some of its values replaced."""
+        values = {name: self.query(name) for name in self.request.query_params} | changes
+        return "?" + urlencode({name: value for name, value in values.items() if value}, errors="replace")
+
+    def take_notice(self) -> Notice | None:
         is_refresh = "x-refresh" in self.request.headers  # a live page's own, which must not use the notice up
-        values.setdefault("notice", None if is_refresh else self.shared.notices.pop(self.secret, None))
-        html = self.shared.templates.get_template(f"{template}.html").render(visit=self, **values)
+        return None if is_refresh else self.shared.notices.pop(self.secret, None)
+
+    def page(self, template: str, /, *, code: int = 200, notice: Notice | None = None, **values: Any) -> Page:
+        values |= {"visit": self, "notice": notice or self.take_notice()}
+        html = self.shared.templates.get_template(f"{template}.html").render(values)
         reply = Page(html.encode(errors="replace").decode(), media_type="text/html", status_code=code)
         return reply if self.signed_in else self.with_cookie(reply, self.secret)
 
-    def go(self, path: str, text: str | None = None, *, bad: bool = False, undo: str | None = None) -> Page:
+    def go(self, path: str, text: str | None = None, *, bad: bool = False, undo: str | None = None, secret: str | None = None) -> Page:
         """Lead to another page of the console, and tell it what happened."""
         if text and self.signed_in:
-            self.shared.notices[self.secret] = Notice(text, bad, undo)
+            self.shared.notices[self.secret] = Notice(text, bad, undo, secret)
         return Page("", media_type="text/html", status_code=303, headers={"Location": ROOT + path})
 
     def with_cookie(self, reply: Page, secret: str) -> Page:
@@ -103,6 +128,14 @@ class Visit:
 
 
 TheVisit = NamedDependency[SkipValidation[Visit]]
+
+
+def checked(fields: Mapping[str, object], shape: type[T]) -> T:
+    """A form's fields, held to the same types as the API's JSON."""
+    try:
+        return msgspec.convert(fields, shape)
+    except msgspec.ValidationError as error:
+        raise Invalid(f"{str(error).replace('`$.', '`')}. Correct that, and try again.") from None
 
 
 def cookie_name(request: AnyRequest) -> str:

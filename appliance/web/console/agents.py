@@ -1,0 +1,120 @@
+"""Agents and their keys: adding one, its set-up, its desk, and taking a key back."""
+
+import json
+import shlex
+
+from litestar import get, post
+
+from appliance.client.connecting.tools import SETUPS
+from appliance.core.access import OWNER
+from appliance.core.errors import CommonplaceError
+from appliance.core.names import checked_name
+from appliance.librarian import context, keys, presence, snapshots, whispers
+from appliance.librarian.history_reading import read_history
+from appliance.librarian.reading import Selection, list_notes
+from appliance.web.console.templating import segment
+from appliance.web.console.visit import Notice, Page, Segment, TheVisit, Visit
+
+
+@get("/agents", sync_to_thread=True)
+def list_agents(visit: TheVisit) -> Page:
+    return _agents_page(visit)
+
+
+@post("/agents", sync_to_thread=True)
+def add_key(visit: TheVisit) -> Page:
+    wanted = keys.NewKey(
+        agent=visit.field("agent").strip(),
+        read_only="read_only" in visit.form,
+        projects=tuple(name.strip() for name in visit.field("projects").split(",") if name.strip()) or None,
+        role=visit.field("role") or None,
+    )
+    try:
+        return _to_setup(visit, keys.add_key(visit.library, OWNER, wanted))
+    except CommonplaceError as error:
+        return _agents_page(visit, code=error.status, notice=Notice(error.detail, bad=True))
+
+
+@post("/keys/{key_id:str}/rotate", sync_to_thread=True)
+def rotate_key(visit: TheVisit, key_id: Segment) -> Page:
+    return _to_setup(visit, keys.rotate_key(visit.library, OWNER, key_id))
+
+
+@post("/keys/{key_id:str}/revoke", sync_to_thread=True)
+def revoke_key(visit: TheVisit, key_id: Segment) -> Page:
+    revoked = keys.revoke_keys(visit.library, OWNER, key_id)
+    return visit.go("/agents", f"The key of {revoked[0].agent} is revoked. What it wrote stays.")
+
+
+@get("/agents/{name:str}", sync_to_thread=True)
+def read_desk(visit: TheVisit, name: Segment) -> Page:
+    library, agent = visit.library, checked_name(name, "an agent")
+    return visit.page(
+        "agent",
+        agent=agent,
+        presence=next((one for one in presence.list_agents(library, OWNER) if one.agent == agent), None),
+        items=context.read_context(library, OWNER, agent=agent).items,
+        whisper=whispers.stored_whisper(library, agent),
+        history=read_history(library, OWNER, Selection(agent=agent), limit=8).results,
+        notes=list_notes(library, OWNER, Selection(agent=agent), limit=5).results,
+        snapshots=snapshots.list_snapshots(library, OWNER, agent=agent).results,
+    )
+
+
+@get("/agents/{name:str}/snapshots/{snapshot:str}", sync_to_thread=True)
+def read_snapshot(visit: TheVisit, name: Segment, snapshot: Segment) -> Page:
+    return visit.page("snapshot", snapshot=snapshots.read_snapshot(visit.library, OWNER, snapshot, agent=name))
+
+
+@get("/agents/{name:str}/setup", sync_to_thread=True)
+def read_setup(visit: TheVisit, name: Segment) -> Page:
+    """The secret is on this page once, straight after the key was made."""
+    library, agent, notice = visit.library, checked_name(name, "an agent"), visit.take_notice()
+    key = next((key for key in reversed(keys.list_keys(library, OWNER)) if key.agent == agent), None)
+    secret = notice and notice.secret
+    project = key.projects[0] if key and key.projects else "general"
+    return visit.page(
+        "setup",
+        notice=notice,
+        agent=agent,
+        key=key,
+        secret=secret,
+        tools=list(SETUPS),
+        steps=_steps(visit.origin, secret or "KEY", project, reads_only=bool(key and key.read_only)),
+        notes=list_notes(library, OWNER, Selection(agent=agent), limit=1).results,
+    )
+
+
+def _steps(url: str, secret: str, project: str, *, reads_only: bool) -> dict[str, str]:
+    box, header = shlex.quote(url), f"-H 'Authorization: Bearer {secret}'"
+    writing = f"""curl {box}/m/{segment(project)} \\
+  {header} \\
+  -H 'Content-Type: application/json' \\
+  -d '{{"body": "I can reach the shared memory."}}'"""
+    client = f"""curl -fsSO {box}/commonplace.pyz
+echo {secret} | python3 commonplace.pyz login {box}
+python3 commonplace.pyz connect claude-code --install"""
+    return {
+        "curl": f"curl {box}/m \\\n  {header}" if reads_only else writing,
+        "client": client,
+        "mcp": json.dumps({"url": f"{url}/mcp", "headers": {"Authorization": f"Bearer {secret}"}}, indent=2),
+    }
+
+
+def _to_setup(visit: Visit, issued: keys.IssuedKey) -> Page:
+    said = "The key is made. Copy it now, because it is shown only this once."
+    return visit.go(f"/agents/{segment(issued.agent)}/setup", said, secret=issued.key)
+
+
+def _agents_page(visit: Visit, *, code: int = 200, notice: Notice | None = None) -> Page:
+    library = visit.library
+    return visit.page(
+        "agents",
+        code=code,
+        notice=notice,
+        keys=sorted(keys.list_keys(library, OWNER), key=lambda key: (key.owner, key.agent)),
+        present={agent.agent for agent in presence.list_agents(library, OWNER) if agent.present},
+    )
+
+
+HANDLERS = [list_agents, add_key, rotate_key, revoke_key, read_desk, read_snapshot, read_setup]

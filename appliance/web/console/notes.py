@@ -1,0 +1,136 @@
+"""Searching the notebook, and one note: reading, editing, endorsing, archiving and restoring it."""
+
+from litestar import get, post
+
+from appliance.core.access import OWNER
+from appliance.core.errors import CommonplaceError
+from appliance.core.note import Note
+from appliance.index import lookup
+from appliance.librarian import editing, reading
+from appliance.librarian.editing import Edit
+from appliance.librarian.history_reading import read_history
+from appliance.librarian.library import Library
+from appliance.librarian.reading import Selection
+from appliance.librarian.searching import search_notes
+from appliance.librarian.served import etag, serve
+from appliance.web.console.templating import segment
+from appliance.web.console.visit import Notice, Page, Segment, TheVisit, Visit, checked
+
+PAGE = 30
+FILTERS = ("project", "agent", "kind", "status", "since", "until")
+
+
+@get("/notes", sync_to_thread=True)
+def find_notes(visit: TheVisit) -> Page:
+    library, asked, selection = visit.library, _asked(visit), _selection(visit)
+    if asked:
+        found = search_notes(library, OWNER, asked, selection, limit=PAGE)
+        return visit.page("notes", notes=found.results, next=None, caveat=found.notice, **_choices(library))
+    page = reading.list_notes(library, OWNER, selection, limit=PAGE, cursor=visit.query("cursor"))
+    return visit.page("notes", notes=page.results, next=page.next, caveat=None, **_choices(library))
+
+
+@get("/histories", sync_to_thread=True)
+def find_entries(visit: TheVisit) -> Page:
+    library, cursor = visit.library, visit.query("cursor")
+    page = read_history(library, OWNER, _selection(visit), query=_asked(visit), limit=PAGE, cursor=cursor)
+    return visit.page("histories", page=page, **_choices(library))
+
+
+@get("/notes/{note_id:str}", sync_to_thread=True)
+def read_note(visit: TheVisit, note_id: Segment) -> Page:
+    library = visit.library
+    note = reading.find_note(library, OWNER, note_id)  # a glance is no use of it, and must not keep it from ageing
+    return visit.page(
+        "note",
+        note=serve(library, note),
+        has_title=bool(note.given_title),
+        earlier=reading.earlier_texts(library, OWNER, note_id),
+        absorbed=lookup.predecessors(library.index, note_id),
+    )
+
+
+@get("/notes/{note_id:str}/edit", sync_to_thread=True)
+def edit_form(visit: TheVisit, note_id: Segment) -> Page:
+    note = reading.find_note(visit.library, OWNER, note_id)
+    return visit.page("edit", note=note, typed=_as_typed(visit.library, note), etag=etag(note), changed=False)
+
+
+@post("/notes/{note_id:str}/edit", sync_to_thread=True)
+def edit_note(visit: TheVisit, note_id: Segment) -> Page:
+    """A refusal keeps what was typed. If the note has changed meanwhile, it also shows the note as it now is."""
+    library = visit.library
+    note = reading.find_note(library, OWNER, note_id)
+    before = _as_typed(library, note)
+    typed = {name: visit.field(name) for name in before}
+    changes = {name: _parsed(name, text) for name, text in typed.items() if text != before[name]}
+    try:
+        if changes:
+            editing.edit_note(library, OWNER, note_id, checked(changes, Edit), if_match=visit.field("etag"))
+    except CommonplaceError as error:
+        note = reading.find_note(library, OWNER, note_id)
+        changed, notice = etag(note) != visit.field("etag"), Notice(error.detail, bad=True)
+        return visit.page(
+            "edit", code=error.status, notice=notice, note=note, typed=typed, etag=etag(note), changed=changed
+        )
+    return visit.go(_page_of(note_id), "Saved. The earlier version is kept." if changes else "Nothing was changed.")
+
+
+@post("/notes/{note_id:str}/endorse", sync_to_thread=True)
+def endorse_note(visit: TheVisit, note_id: Segment) -> Page:
+    endorsed = visit.field("endorsed") == "yes"
+    editing.edit_note(visit.library, OWNER, note_id, Edit(endorsed=endorsed), if_match=visit.field("etag"))
+    return visit.go(_page_of(note_id), "Endorsed." if endorsed else "No longer endorsed.")
+
+
+@post("/notes/{note_id:str}/archive", sync_to_thread=True)
+def archive_note(visit: TheVisit, note_id: Segment) -> Page:
+    editing.archive_note(visit.library, OWNER, note_id)
+    return visit.go(_page_of(note_id), "Archived. Agents no longer find it.", undo=f"{_page_of(note_id)}/restore")
+
+
+@post("/notes/{note_id:str}/restore", sync_to_thread=True)
+def restore_note(visit: TheVisit, note_id: Segment) -> Page:
+    editing.restore_note(visit.library, OWNER, note_id)
+    return visit.go(visit.came_from or _page_of(note_id), "Restored. No dream will archive it again as it stands.")
+
+
+def _asked(visit: Visit) -> str | None:
+    return (visit.query("q") or "").strip() or None
+
+
+def _selection(visit: Visit) -> Selection:
+    chosen = {name: value for name in FILTERS if (value := visit.query(name))}
+    return checked({**chosen, "tags": _parsed("tags", visit.query("tag") or "")}, Selection)
+
+
+def _choices(library: Library) -> dict[str, list[str]]:
+    return {
+        "projects": [project.name for project in reading.list_projects(library, OWNER)],
+        "agents": sorted({key.agent for key in library.keys.all()}),
+    }
+
+
+def _as_typed(library: Library, note: Note) -> dict[str, str]:
+    """Each field as the form holds it. Only those that come back different are changed."""
+    return {
+        "title": note.given_title or "",
+        "body": note.body.replace("\r\n", "\n").replace("\r", "\n"),
+        "kind": note.kind,
+        "tags": ", ".join(note.tags),
+        "triggers": ", ".join(note.triggers),
+        "expires": library.clock.local(note.expires).date().isoformat() if note.expires else "",
+    }
+
+
+def _parsed(name: str, text: str) -> object:
+    if name in ("tags", "triggers"):
+        return [label.strip() for label in text.split(",") if label.strip()]
+    return text.strip() or None if name in ("title", "expires") else text
+
+
+def _page_of(note_id: str) -> str:
+    return f"/notes/{segment(note_id)}"
+
+
+HANDLERS = [find_notes, find_entries, read_note, edit_form, edit_note, endorse_note, archive_note, restore_note]

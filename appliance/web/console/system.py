@@ -1,0 +1,124 @@
+"""The box itself: memory and disk, models, backups, and restarting."""
+
+import asyncio
+import contextlib
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from litestar import get, post
+from litestar.response import File
+
+from appliance.core.access import OWNER
+from appliance.core.errors import Invalid, NotFound
+from appliance.core.settings import load_settings
+from appliance.exchange import moving_in
+from appliance.exchange.backup import back_up
+from appliance.inference import cache
+from appliance.inference.catalogue import catalogue
+from appliance.librarian import backups
+from appliance.librarian.status import status
+from appliance.web.console.guard import UPLOAD
+from appliance.web.console.settings import require_usable
+from appliance.web.console.templating import size
+from appliance.web.console.visit import Page, Segment, TheVisit
+
+
+@dataclass(frozen=True)
+class Backup:
+    name: str
+    bytes: int
+    made: datetime
+
+
+@get("/system", sync_to_thread=True)
+def read_system(visit: TheVisit) -> Page:
+    library, known = visit.library, catalogue(everything=True)
+    found = ((path.name, path.stat()) for path in backups.known(library))
+    return visit.page(
+        "system",
+        status=status(library, OWNER),
+        memory=_memory(),
+        disk=shutil.disk_usage(library.data),
+        stored=_bytes_under(library.data),
+        models=known,
+        pulled={model.name for model in known if cache.converted_path(model).is_file()},
+        chosen={library.models.choice(model.role) for model in known},
+        pulls=visit.shared.pulls,
+        backups=[Backup(name, stat.st_size, datetime.fromtimestamp(stat.st_mtime, UTC)) for name, stat in found],
+        is_new=moving_in.is_new(library.data),
+        room=moving_in.room_for_upload(library),
+    )
+
+
+@post("/models/{name:str}/pull", sync_to_thread=True)
+def pull_model(visit: TheVisit, name: Segment) -> Page:
+    model = next((model for model in catalogue(everything=True) if model.name == name), None)
+    if model is None:
+        raise NotFound(f"The catalogue has no model {name[:80]!r}. Choose one from the list.")
+    visit.shared.pulls.start(model)
+    return visit.go("/system#models")
+
+
+@post("/backups", sync_to_thread=True)
+def take_backup(visit: TheVisit) -> Page:
+    return visit.go("/system", f"Backed up, in {size(back_up(visit.library, OWNER).bytes)}. You can download it below.")
+
+
+@get("/backups/{name:str}", sync_to_thread=True)
+def download_backup(visit: TheVisit, name: Segment) -> File:
+    path = next((path for path in backups.known(visit.library) if path.name == name), None)
+    if path is None:
+        raise NotFound("There is no such backup. The System page lists them.")
+    return File(path, filename=path.name, media_type="application/zstd")
+
+
+@post("/restore", opt={UPLOAD: True}, request_max_body_size=None, status_code=204)
+async def restore_backup(visit: TheVisit) -> None:
+    """The body is the file. It goes to disk as it comes, and counts against the room that there is."""
+    library = visit.library
+    room = left = moving_in.room_for_upload(library)
+    with moving_in.uploading(library, OWNER) as upload:
+        with upload.open("wb") as file:
+            async for chunk in visit.request.stream():
+                if (left := left - len(chunk)) < 0:
+                    raise Invalid(f"The file is over {size(room)}. Use `commonplace backup restore` on the box.")
+                await asyncio.to_thread(file.write, chunk)
+        await asyncio.to_thread(moving_in.prepare, library, upload)
+
+
+@post("/restart", sync_to_thread=True)
+def restart(visit: TheVisit) -> Page:
+    """The server finishes the requests that it has, this one among them, before it stops."""
+    again = visit.shared.console.restart
+    if again is None:
+        raise Invalid("This server cannot restart itself. Stop it and start it again.")
+    require_usable(visit.library, load_settings(visit.library.data))
+    page = visit.page("restarting")
+    again()
+    return page
+
+
+def _memory() -> dict[str, int]:
+    """In bytes, by the kernel's names. Empty where there is no /proc."""
+    found: dict[str, int] = {}
+    for name in ("/proc/self/status", "/proc/meminfo"):
+        with contextlib.suppress(OSError):
+            lines = re.findall(r"^(\w+):\s+(\d+) kB", Path(name).read_text(errors="replace"), re.MULTILINE)
+            found |= {label: int(kilobytes) * 1024 for label, kilobytes in lines}
+    return found
+
+
+def _bytes_under(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(OSError):  # a dream may be moving it
+                total += os.lstat(f"{parent}/{name}").st_size
+    return total
+
+
+HANDLERS = [read_system, pull_model, take_backup, download_backup, restore_backup, restart]
