@@ -64,7 +64,9 @@ def matching(text: str, asked: str | None, *, length: int = SNIPPET) -> Markup:
     wanted = {token for term in query.parse(asked).terms for token in term.split()} if asked else set()
     pieces = _PIECE.findall(" ".join(text[: 20 * length].split()))
     found = [number for number, piece in enumerate(pieces) if wanted and wanted & set(words.tokens(piece).split())]
-    start = max(found[0] - 12, 0) if found and len("".join(pieces[: found[0] + 1])) > length // 2 < len(text) // 2 else 0
+    start = (
+        max(found[0] - 12, 0) if found and len("".join(pieces[: found[0] + 1])) > length // 2 < len(text) // 2 else 0
+    )
     end, used = start, 0
     while end < len(pieces) and used < length:
         used, end = used + len(pieces[end]), end + 1

@@ -92,7 +92,9 @@ def require_usable(library: Library, settings: Settings) -> None:
     except (OSError, UnicodeError, TypeError) as error:
         if wanted.port != present.port or getattr(error, "errno", None) != errno.EADDRINUSE:  # by this very server
             cause = getattr(error, "strerror", None) or error
-            raise Invalid(f"The box cannot listen on {wanted.host} port {wanted.port}: {cause}. Choose another.") from None
+            raise Invalid(
+                f"The box cannot listen on {wanted.host} port {wanted.port}: {cause}. Choose another."
+            ) from None
 
 
 def _sections(settings: Settings) -> dict[str, list[Field]]:

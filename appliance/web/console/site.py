@@ -11,7 +11,21 @@ from litestar.types import Scope
 
 from appliance.core.errors import CommonplaceError
 from appliance.librarian.password import is_claimed
-from appliance.web.console import ROOT, Console, agents, assets, board, dreams, entrance, notes, review, settings, shelves, system, today
+from appliance.web.console import (
+    ROOT,
+    Console,
+    agents,
+    assets,
+    board,
+    dreams,
+    entrance,
+    notes,
+    review,
+    settings,
+    shelves,
+    system,
+    today,
+)
 from appliance.web.console.attempts import Attempts
 from appliance.web.console.guard import OPEN, Forged, Guard, SignedOut, add_headers, visit_of
 from appliance.web.console.pulls import Pulls

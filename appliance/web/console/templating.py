@@ -37,7 +37,9 @@ def create_templates(library: Library) -> Environment:
         "segment": segment,
         "place_of_path": lambda path: place_name(place_of_path(path)),
         "place_of_folder": lambda folder: place_name(place_of_folder(folder)),
-        "as_json": lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str),
+        "as_json": lambda value: (
+            value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        ),
     }
     return templates
 

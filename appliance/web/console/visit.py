@@ -108,7 +108,15 @@ class Visit:
         reply = Page(html.encode(errors="replace").decode(), media_type="text/html", status_code=code)
         return reply if self.signed_in else self.with_cookie(reply, self.secret)
 
-    def go(self, path: str, text: str | None = None, *, bad: bool = False, undo: str | None = None, secret: str | None = None) -> Page:
+    def go(
+        self,
+        path: str,
+        text: str | None = None,
+        *,
+        bad: bool = False,
+        undo: str | None = None,
+        secret: str | None = None,
+    ) -> Page:
         """Lead to another page of the console, and tell it what happened."""
         if text and self.signed_in:
             self.shared.notices[self.secret] = Notice(text, bad, undo, secret)
