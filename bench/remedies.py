@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from appliance.advisor.advising import find_symptoms
 from appliance.advisor.counsel import Counsel
@@ -37,7 +38,7 @@ class Case:
     symptom: Symptom | None  # None if code did not find it
 
 
-def labelled(family: str) -> list[tuple[str, str]]:
+def labelled(family: str) -> list[tuple[str, Any]]:
     return [(right, case) for right, cases in CASES[family].items() for case in cases]
 
 

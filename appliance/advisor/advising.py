@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
-from appliance.advisor import dream_symptoms, failures, job_symptoms, repeated_work, source_symptoms
+from appliance.advisor import dream_symptoms, failures, job_symptoms, overruling, repeated_work, source_symptoms
 from appliance.advisor import proposal as proposals
-from appliance.advisor.changes import fault_in
+from appliance.advisor.changes import Change, Grace, Schedule, Setting, fault_in
 from appliance.advisor.citations import broken_citation, forget_purged
 from appliance.advisor.counsel import Counsel
 from appliance.advisor.drafting import draft_proposal
@@ -34,6 +34,7 @@ _OUTCOMES: dict[Kind, Callable[[Library, tuple[str, ...], datetime], Outcome]] =
     "flapping-source": source_symptoms.source_outcome,
     "recurring-failure": failures.failure_outcome,
     "repeated-work": repeated_work.repeats_outcome,
+    "overruled-agent": overruling.overruling_outcome,
     "slow-dreams": dream_symptoms.slowness_outcome,
     "restored-notes": dream_symptoms.restoring_outcome,
 }
@@ -48,6 +49,8 @@ def advise(library: Library) -> Advice:
     """Hold `library.models.turn`. No model is loaded unless a new symptom leaves it something to choose."""
     library.wait_until_open()
     symptoms = find_symptoms(library)
+    if library.closing.is_set():  # the histories may have been read in part
+        return Advice([], [])
     advice = Advice([], _report_outcomes(library))
     _let_lapse(library, symptoms)
     forget_purged(library)
@@ -78,6 +81,7 @@ def find_symptoms(library: Library) -> list[Symptom]:
         *job_symptoms.job_symptoms(library),
         *dream_symptoms.slow_dreams(library),
         *dream_symptoms.restored_notes(library),
+        *overruling.overruled_agents(library),
         *repeated_work.repeated_work(histories),
     ]
     allowed = ([remedy for remedy in symptom.remedies if not fault_in(remedy.change)] for symptom in found)
@@ -103,8 +107,16 @@ def _let_lapse(library: Library, symptoms: list[Symptom]) -> None:
         for proposal in proposals.load_all(library):
             if proposal.state != "open":
                 continue
-            if not any(_is_about(proposal, one) for one in symptoms) or broken_citation(library, proposal.evidence):
+            stands = any(_is_about(proposal, one) and not _is_outdated(proposal.change, one) for one in symptoms)
+            if not stands or broken_citation(library, proposal.evidence):
                 proposals.save(library, replace(proposal, state="lapsed", decided=library.clock.local()))
+
+
+def _is_outdated(change: Change | None, symptom: Symptom) -> bool:
+    """Whether the value that it would replace has been changed meanwhile."""
+    if not isinstance(change, Setting | Grace | Schedule):
+        return False
+    return any(isinstance(one.change, type(change)) and one.change.was != change.was for one in symptom.remedies)
 
 
 def _report_outcomes(library: Library) -> list[Proposal]:

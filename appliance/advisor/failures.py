@@ -1,10 +1,12 @@
 """A failure that several agents keep hitting."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from http import HTTPStatus
 
 from appliance.advisor.fixes import cures, remedies_for
 from appliance.advisor.histories import Histories, sentences, terms_of
@@ -18,21 +20,25 @@ from appliance.librarian.library import Library
 STILL_HAPPENING = timedelta(days=10)
 MOST_WORDINGS = 400
 SAME_BY_WORDS = 0.6  # the share of their terms that two wordings have in common
-SAME_BY_MEANING = 0.6  # their cosine, given two terms in common
+SAME_BY_MEANING = 0.6  # their cosine; a little more if they have only two terms in common
 
 _FAILURE = re.compile(
     r"\b(?:fail(?:s|ed|ing|ures?)?|error(?:s|ed)?|crash(?:es|ed|ing)?|time[sd]? out|timeouts?|refused|rejected|denied"
     r"|broke|aborted|hung|hangs|stuck|died|killed|bounced|could(?: not|n['’]t)|can(?:not|['’]t)|unable to|ran out of"
+    r"|out of (?:memory|disk|space)|no space left|not found|unreachable|deadlock(?:ed)?|threw|blocked by|locked out"
     r"|rate.limited|throttled|(?:got|returned|gave|hit|with|http) (?:an? )?[45]\d\d|\w+(?:error|exception))\b",
     re.IGNORECASE,
 )
 _NO_FAILURE = re.compile(
     r"\b(?:no|zero|0|without|never|not|none|nothing)(?: \w+){0,2} "
     r"(?:fail|error|crash|time|reject|stuck|bounce|broke)\w*"
-    r"|\b(?:fail|error)\w*\s*[:=]\s*(?:0|none)\b|\berror (?:rate|budget|log|handling|message|page)s?\b",
+    r"|\b(?:fail|error)\w*\s*[:=]\s*(?:0|none)\b|\berror (?:rate|budget|log|handling|message|page)s?\b"
+    r"|\b(?:reviewed|checked|scanned|counted|triaged|monitored|listed)(?: \w+){0,3} (?:fail|error|crash|reject)\w*"
+    r"|\bcan(?:not|['’]t) (?:wait|believe|imagine|thank)\b",
     re.IGNORECASE,
 )
 _OF_ANY_FAILURE = terms_of("failed failure error got hit today still tried time run could step task job")
+_HTTP_STATUSES = frozenset(str(status.value) for status in HTTPStatus if status >= 400)
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class Mishap:
 def failure_symptoms(histories: Histories) -> Iterator[Symptom]:
     library = histories.library
     rules = (files.read(library.notebook / "RULES.md") or b"").decode(errors="replace").splitlines()
-    for group in sorted(_groups(histories, list(_mishaps(histories.entries))), key=len, reverse=True):
+    for group in _groups(histories, list(_mishaps(histories.entries))):
         agents, days = sorted({one.entry.agent for one in group}), {one.entry.created.date() for one in group}
         is_common = (len(agents) >= 3 and len(group) >= 5 and len(days) >= 2) or (len(agents) == 2 and len(days) >= 6)
         if not is_common or library.clock.now() - group[-1].entry.created > STILL_HAPPENING:
@@ -103,28 +109,35 @@ def _mishaps(entries: Iterable[Note]) -> Iterator[Mishap]:
                 break
 
 
-def _groups(histories: Histories, mishaps: Sequence[Mishap]) -> list[list[Mishap]]:
-    """A wording joins a group when it is like half of that group's first few, so that no chain of likenesses forms."""
-    wordings: dict[frozenset[str], list[Mishap]] = {}
+def _groups(histories: Histories, mishaps: Sequence[Mishap]) -> Iterator[list[Mishap]]:
+    """The largest first. Each is one wording with all that are like it, so that no chain of likenesses forms."""
+    by_wording: dict[tuple[frozenset[str], frozenset[str]], list[Mishap]] = {}
     for mishap in reversed(mishaps):
-        wordings.setdefault(frozenset(term for term in mishap.terms if not term.isdigit()), []).append(mishap)
-    groups: list[list[list[Mishap]]] = []
-    for alike in sorted(wordings.values(), key=len, reverse=True)[:MOST_WORDINGS]:
-        for group in groups:
-            if 2 * sum(_is_alike(histories, alike[0], other[0]) for other in group[:4]) >= len(group[:4]):
-                group.append(alike)
-                break
-        else:
-            groups.append([alike])
-    return [sorted((one for alike in group for one in alike), key=lambda one: one.entry.age_key) for group in groups]
+        wording = frozenset(term for term in mishap.terms if not term.isdigit())
+        by_wording.setdefault((wording, _statuses(mishap)), []).append(mishap)
+    wordings = sorted(by_wording.values(), key=len, reverse=True)[:MOST_WORDINGS]
+    like = {number: {number} for number in range(len(wordings))}
+    for one, other in itertools.combinations(like, 2):
+        if _is_alike(histories, wordings[one][0], wordings[other][0]):
+            like[one].add(other)
+            like[other].add(one)
+    while like:
+        taken = max(like.values(), key=lambda numbers: sum(len(wordings[number]) for number in numbers))
+        yield sorted((one for number in taken for one in wordings[number]), key=lambda one: one.entry.age_key)
+        like = {number: others - taken for number, others in like.items() if number not in taken}
 
 
 def _is_alike(histories: Histories, one: Mishap, other: Mishap) -> bool:
     shared = len(one.terms & other.terms)
-    if shared < 2:
+    if shared < 2 or (_statuses(one) and _statuses(other) and not _statuses(one) & _statuses(other)):
         return False
-    by_words = shared / len(one.terms | other.terms) >= SAME_BY_WORDS
-    return by_words or (histories.cosine(one.sentence, other.sentence) or 0) >= SAME_BY_MEANING
+    if shared / len(one.terms | other.terms) >= SAME_BY_WORDS:
+        return True
+    return (histories.cosine(one.sentence, other.sentence) or 0) >= SAME_BY_MEANING + 0.06 * (shared == 2)
+
+
+def _statuses(mishap: Mishap) -> frozenset[str]:
+    return mishap.terms & _HTTP_STATUSES
 
 
 def _hashed(terms: Iterable[str]) -> tuple[str, ...]:

@@ -41,7 +41,7 @@ def cures(
             if len(sentence) <= LONGEST_LESSON and not fault_in(Rule(plain_line(sentence))):
                 wordings.setdefault(terms_of(sentence), []).append(Lesson(sentence, source))
     ranked = sorted(wordings.values(), key=lambda alike: len({one.source.agent for one in alike}), reverse=True)
-    return [alike[0] for alike in ranked[:MOST_LESSONS]], note
+    return [min(alike, key=lambda one: one.source.age_key) for alike in ranked[:MOST_LESSONS]], note
 
 
 def remedies_for(
@@ -58,6 +58,7 @@ def remedies_for(
         later = sum(entry.created > min(lesson.source.created for lesson in lessons) for entry in entries)
         replay = f"{later} of the {len(entries)} failures came after a fix had been written down, and a rule would "
         replay += "have put it in the agent's briefing."
+        replay = replay if later else "The fix has only just been written down, so it has had no chance to help yet."
         option = "The fix is one short habit that every agent should always keep."
         remedies.append(Remedy("rule", option, Rule(rule_from(failure, lessons[0])), replay=replay))
     if not remedies:
@@ -74,10 +75,10 @@ def rule_from(failure: Lesson, lesson: Lesson) -> str:
     fix = plain_line(lesson.text).rstrip(";")
     if lesson.text in failure.text:
         return fix
-    room = LONGEST_RULE - len(fix) - 20
+    room = LONGEST_RULE - len(fix) - 35
     what = plain_line(failure.text).rstrip(".;!")
     what = what if len(what) <= room else what[:room].rpartition(" ")[0] + "…"
-    return f"To avoid “{what}”: {fix}"
+    return f"Known failure: “{what}”. What helps: {fix}"
 
 
 def exposure(*places: Place) -> str | None:

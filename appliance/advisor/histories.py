@@ -1,5 +1,6 @@
 """The agents' recent histories, as the advisor reads them. Private entries are left out."""
 
+import itertools
 import math
 import operator
 import re
@@ -15,7 +16,10 @@ from appliance.index import lookup, words
 from appliance.index.english import STOP_WORDS
 from appliance.librarian.library import Library
 
-MOST_ENTRIES = 5000  # the newest
+MOST_READ = 50_000
+MOST_KEPT = 5000
+ALIKE_IN_A_DAY = 5
+PAGE = 250
 READ_OF_EACH = 2000  # characters
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n+")
@@ -40,7 +44,7 @@ class Histories:
 
     @staticmethod
     def since(library: Library, moment: datetime) -> "Histories":
-        entries = list(_recent(library, moment))[::-1]
+        entries = list(itertools.islice(_recent(library, moment), MOST_KEPT))[::-1]
         return Histories(library, entries, Counter(term for entry in entries for term in terms_of(entry.body)))
 
     def whole(self, entry: Note) -> Note:
@@ -58,10 +62,16 @@ class Histories:
 
 
 def _recent(library: Library, moment: datetime) -> Iterator[Note]:
+    """The newest first. A line that an agent logs every minute must not crowd out all else."""
     among = lookup.Filter(readable=lambda place: place.area != "private", forms=("history",), since=moment)
+    seen: Counter[int] = Counter()
     cursor = None
-    for _ in range(MOST_ENTRIES // 250):
-        page, cursor = lookup.listing(library.index, among, limit=250, cursor=cursor)
-        yield from (replace(entry, body=entry.body[:READ_OF_EACH]) for entry in page)
-        if cursor is None:
+    for _ in range(MOST_READ // PAGE):
+        page, cursor = lookup.listing(library.index, among, limit=PAGE, cursor=cursor)
+        for entry in page:
+            line = hash((entry.agent, entry.created.date(), re.sub(r"\d+", "", entry.body[:READ_OF_EACH])))
+            seen[line] += 1
+            if seen[line] <= ALIKE_IN_A_DAY:
+                yield replace(entry, body=entry.body[:READ_OF_EACH])
+        if cursor is None or library.closing.is_set():
             return

@@ -18,6 +18,7 @@ Kind = Literal[
     "flapping-source",
     "recurring-failure",
     "repeated-work",
+    "overruled-agent",
     "slow-dreams",
     "restored-notes",
 ]

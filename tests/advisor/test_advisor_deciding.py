@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from fleet import NO_MODEL, advise, dead_source, decide, go_to, keep_failing, late_job, log, run_job, three_agents
+from fleet import NO_MODEL, advise, dead_source, decide, keep_failing, late_job, log, run_job, three_agents
 from hypothesis import given
 from hypothesis import strategies as st
 from support import commonplace, problem
@@ -98,7 +98,7 @@ def test_the_closed_set_holds_at_approval_whatever_the_file_says(box):
     problem(box.owner.get("/proposals/none"), 404)
 
 
-@given(st.text() | st.text("#>-*`~<[](!1. a\n\r\u2028\u202e", max_size=20))
+@given(st.text("#>-*`~<[](!1. a\0\n\r\x85\u2028\u202e"))
 def test_a_rule_is_one_plain_line(text):
     line = plain_line(text)
     assert len(line.splitlines()) <= 1
@@ -131,8 +131,7 @@ def test_the_commands(box):
     proposal_id = run("proposal", "list", "--state", "open").split()[0]
     assert "Mute the source weather" in run("proposal", "approve", proposal_id)
     assert ana.call("GET", "/sources")["results"][0]["muted"]
-    assert "is approved" in run("proposal", "reject", proposal_id, status=1)
-    run("proposal", "undo", proposal_id)
+    problem(box.owner.post(f"/proposals/{proposal_id}/reject"), 409)
+    assert "is undone" in run("proposal", "undo", proposal_id)
     assert not ana.call("GET", "/sources")["results"][0]["muted"]
-    go_to(box, days=9)
     assert "Undone on" in run("proposal", "show", proposal_id)

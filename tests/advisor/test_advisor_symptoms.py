@@ -62,6 +62,7 @@ def test_a_healthy_fleet_gets_no_proposal_and_loads_no_model(start_box, monkeypa
         agents[1].call("POST", "/sources/weather", {"ok": day not in (3, 4, 9)})
         log(box, agents[day % 3], "Nightly import finished with no errors; 0 failed rows.", day)
         log(box, agents[day % 3], "Compared the day's totals with the ledger.", day)
+        log(box, agents[day % 3], "Reviewed the failed payments report. Can't wait for the new dashboard.", day)
         if day < 3:
             log(box, agents[day], slips[day], day)
     monkeypatch.setattr(Child, "call", lambda *_, **__: pytest.fail("A model was asked."))
@@ -176,3 +177,40 @@ def test_notes_that_the_owner_keeps_restoring_get_a_longer_life(box):
         box.owner.call("POST", f"/notes/{note['id']}/restore")
     (made,) = advise(box)
     assert made["change"] == {"kind": "setting", "name": "ages.fact_days", "value": 360, "was": 180}
+
+
+def test_an_agent_that_the_owner_keeps_deciding_against_gets_advice(box):
+    ana, bo = box.agent("ana"), box.agent("bo")
+    for port, service in enumerate(("wiki", "mail", "chat", "proxy"), 8000):
+        assert advise(box) == []
+        right = ana.write(f"The {service} is on port {port}.", title=f"Port of the {service}")
+        bo.write(f"The {service} is on port 80.", title=f"Port of the {service}")
+        (review,) = box.owner.call("GET", "/reviews")["results"]
+        box.owner.call("POST", "/decisions", {"reviews": [review["id"]], "choice": "choose", "keep": right["id"]})
+    (made,) = advise(box)
+    assert made["finding"] == "You decided against bo in 4 of its 4 disputes with other agents."
+
+
+def test_a_job_that_gets_later_and_later_is_offered_no_looser_terms(box):
+    ana = box.agent("ana")
+    go_to(box)
+    ana.call("PUT", "/jobs/digest", {"schedule": "0 6 * * *"})
+    for day in range(10):
+        run_job(box, ana, "digest", [day], minutes_late=10 + 8 * day, detail="Done.")
+    (made,) = advise(box)
+    assert "later and later" in made["finding"]
+    assert made["change"] is None
+
+
+def test_one_failure_in_three_wordings_is_one_and_three_failures_of_one_service_are_not(box):
+    agents = three_agents(box)
+    limited = [
+        "Got a 429 from the search API while fetching prices.",
+        "Search API rate-limited me again (429); waiting 60 s between batches fixed it.",
+        "Price fetch failed with HTTP 429 Too Many Requests.",
+    ]
+    keep_failing(box, agents, limited)
+    keep_failing(box, agents, [f"The mail gateway returned {status}." for status in (401, 413, 503)])
+    (made,) = advise(box)
+    assert "waiting 60 s between batches" in made["change"]["text"]
+    assert made["replay"].startswith("4 of the 6 failures came after a fix had been written down")
