@@ -9,6 +9,7 @@ from appliance.inference.pull import pull
 from bench.harness import QUIET, RunningBox
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
+settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=3000)
 settings.load_profile("seeded")
 
 

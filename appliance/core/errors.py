@@ -49,6 +49,12 @@ class VersionRequired(CommonplaceError):
     status = 428
 
 
+class TooMany(CommonplaceError):
+    """The caller is past a limit, and may try again soon."""
+
+    status = 429
+
+
 class Unavailable(CommonplaceError):
     """The box cannot do this now; the same call may work later."""
 

@@ -28,6 +28,7 @@ class ServerSettings(Section, frozen=True):
         "127.0.0.1"
     )
     port: Annotated[int, Meta(ge=0, le=65535, description="The port; 0 takes any free one.")] = 7350
+    requests_per_minute: Annotated[int, Meta(ge=10, description="The most that one key may make.")] = 120_000
     timezone: Annotated[str, Meta(description='Such as "Europe/Berlin". Empty is the machine\'s own.')] = ""
     tls_certificate: Annotated[str, Meta(description="A PEM file. With one, the port speaks HTTPS only.")] = ""
     tls_key: Annotated[str, Meta(description="Its private key, unless that is in the same file.")] = ""

@@ -18,6 +18,7 @@ from appliance.core.errors import Unavailable
 from appliance.measuring import corpus
 
 START_PATIENCE = 600  # seconds
+_OURSELVES = [sys.executable] if getattr(sys, "frozen", False) else [sys.executable, "-m", "appliance"]
 
 
 class Wire:
@@ -81,15 +82,16 @@ def running(command: list[str], wire: Wire, log: Path, env: Mapping[str, str] | 
             process.wait()
 
 
-def our_server(data: Path) -> contextlib.AbstractContextManager[Running]:
-    ourselves = [sys.executable] if getattr(sys, "frozen", False) else [sys.executable, "-m", "appliance"]
-    made = subprocess.run(
-        [*ourselves, "key", "add", "bench", "--owner", "--data", data], capture_output=True, text=True
-    )
+def owner_key(data: Path) -> str:
+    made = subprocess.run([*_OURSELVES, "key", "add", "bench", "--owner", "--data", data], capture_output=True)
     if made.returncode:
-        raise Unavailable(f"The memory to be measured could not be opened: {made.stderr}")
-    wire = Wire(free_port(), json.loads(made.stdout)["key"])
-    command = [*ourselves, "serve", "--data", str(data), "--host", "127.0.0.1", "--port", str(wire.port)]
+        raise Unavailable(f"The memory to be measured could not be opened: {made.stderr.decode()}")
+    return str(json.loads(made.stdout)["key"])
+
+
+def our_server(data: Path, key: str | None = None) -> contextlib.AbstractContextManager[Running]:
+    wire = Wire(free_port(), key or owner_key(data))
+    command = [*_OURSELVES, "serve", "--data", str(data), "--host", "127.0.0.1", "--port", str(wire.port)]
     return running(command, wire, data / "server.log")
 
 

@@ -6,11 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 
-from appliance.core.errors import CommonplaceError
-
-
-class TooManyListeners(CommonplaceError):
-    status = 429
+from appliance.core.errors import TooMany
 
 
 class Bell:
@@ -31,7 +27,7 @@ class Bell:
         rung = asyncio.Event()
         with self._lock:
             if self._per_key[key] >= self._most_per_key:
-                raise TooManyListeners(
+                raise TooMany(
                     f"This key has {self._most_per_key} streams and long polls open, which is the limit. "
                     "Close one, or ask the owner to raise `streams_per_key`."
                 )

@@ -28,6 +28,7 @@ from appliance.web import (
     upkeep,
 )
 from appliance.web.door import CALLER, MAX_REQUEST_BYTES, problem_response
+from appliance.web.fairness import Shares
 from appliance.web.gate import Gate, keep_out_of_caches
 
 
@@ -67,7 +68,7 @@ def create_api(library: Library, dreamer: Dreamer) -> Litestar:
             "answerer": Provide(lambda: answerer, sync_to_thread=False),
             "caller": Provide(the_caller, sync_to_thread=False),
         },
-        middleware=[DefineMiddleware(Gate, library=library, in_flight=weakref.WeakValueDictionary())],
+        middleware=[DefineMiddleware(Gate, library=library, shares=Shares(), in_flight=weakref.WeakValueDictionary())],
         before_send=[keep_out_of_caches],
         exception_handlers={Exception: problem_response},
         request_max_body_size=MAX_REQUEST_BYTES,

@@ -54,6 +54,8 @@ def problem_response(request: AnyRequest, error: Exception) -> Response[bytes]:
     else:
         log.error("%s %a failed.", request.method, request.scope["path"], exc_info=error)
         status, detail = 500, "The box failed at this request. Its log has the cause; please report it."
+    if status == 429:
+        headers["Retry-After"] = "5"
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
     problem = Problem(HTTPStatus(status).phrase, status, detail.encode(errors="replace").decode())

@@ -19,6 +19,7 @@ from appliance.librarian.library import Library
 from appliance.nervous import replies
 from appliance.web import markdown
 from appliance.web.door import CALLER, ON_THE_BOX, AnyRequest
+from appliance.web.fairness import Shares
 from appliance.web.forms import wants_markdown
 
 OPEN = "open"  # a route's option: it needs no key
@@ -28,10 +29,15 @@ _KEY_IN_URL = "key_in_url"  # of the scope's state
 
 class Gate:
     def __init__(
-        self, app: ASGIApp, library: Library, in_flight: "weakref.WeakValueDictionary[str, asyncio.Lock]"
+        self,
+        app: ASGIApp,
+        library: Library,
+        shares: Shares,
+        in_flight: "weakref.WeakValueDictionary[str, asyncio.Lock]",
     ) -> None:
         self._app = app
         self._library = library
+        self._shares = shares
         self._in_flight = in_flight
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -51,9 +57,15 @@ class Gate:
         asked_format: Any = request.query_params.get("format")
         if request.method == "GET" and wants_markdown(request, asked_format):
             send = markdown.rendering(send)
+        takes_a_thread = getattr(scope["route_handler"], "sync_to_thread", False) or scope["path"] == "/mcp"
+        per_minute = self._library.settings.server.requests_per_minute
+        async with self._shares.turn(secret or "", per_minute, takes_a_thread=takes_a_thread):
+            await self._pass(request, secret, send)
+
+    async def _pass(self, request: AnyRequest, secret: str | None, send: Send) -> None:
         token = request.headers.get("idempotency-key") if request.method == "POST" else None
         if token is None:
-            await self._app(scope, receive, send)
+            await self._app(request.scope, request.receive, send)
         elif not 0 < len(token) <= MAX_IDEMPOTENCY_KEY:
             raise Invalid(f"An Idempotency-Key has 1 to {MAX_IDEMPOTENCY_KEY} characters. A UUID does well.")
         else:

@@ -77,6 +77,13 @@ def undo_a_dream(box):
     return lambda: box.owner.call("POST", f"/dreams/{report['id']}/undo")
 
 
+def decide_a_review(box):
+    for body in ("Port 80.", "Port 81."):
+        box.owner.write(body, title="Port")
+    [review] = box.owner.everything("/reviews")
+    return lambda: box.owner.call("POST", "/decisions", {"reviews": [review["id"]], "choice": "correct", "body": "82."})
+
+
 def import_a_file(box):
     file = {"path": "MEMORY.md", "data": base64.b64encode(b"- Rent is due monthly.\n- The van is blue.\n").decode()}
     return lambda: box.owner.call("POST", "/imports", {"files": [file], "project": "ops"})
@@ -84,7 +91,18 @@ def import_a_file(box):
 
 @pytest.mark.parametrize(
     "prepare",
-    [write, supersede, edit, append_to_a_history, record_an_instruction, reflect, dream, undo_a_dream, import_a_file],
+    [
+        write,
+        supersede,
+        edit,
+        append_to_a_history,
+        record_an_instruction,
+        reflect,
+        dream,
+        undo_a_dream,
+        decide_a_review,
+        import_a_file,
+    ],
 )
 def test_cut_at_any_step_it_is_whole_or_absent_and_once_acknowledged_it_is_there(box, prepare, tmp_path, monkeypatch):
     act = prepare(box)

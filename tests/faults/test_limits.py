@@ -1,0 +1,37 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from support import problem
+
+from appliance.app.server import WORKER_THREADS
+from appliance.librarian import writing
+from appliance.web import fairness
+from bench.harness import QUIET, eventually
+
+
+def test_a_key_over_its_rate_is_refused_and_others_are_not(start_box):
+    box = start_box(f"{QUIET}[server]\nrequests_per_minute = 10\n")
+    runaway, other = box.agent("runaway"), box.agent("other")
+    replies = [runaway.get("/m") for _ in range(25)]
+    assert [reply.status_code for reply in replies[:10]] == [200] * 10
+    refusal = next(reply for reply in replies if reply.is_error)
+    assert "10 requests a minute" in problem(refusal, 429)
+    assert refusal.headers["retry-after"]
+    assert other.get("/m").status_code == 200
+
+
+def test_one_keys_stuck_requests_leave_threads_for_the_others(box, monkeypatch):
+    runaway, other, go_on = box.agent("runaway"), box.agent("other"), threading.Event()
+    write_note = writing.write_note
+    monkeypatch.setattr(writing, "write_note", lambda *arguments: go_on.wait() and write_note(*arguments))
+    monkeypatch.setattr(fairness, "MOST_WAITING", WORKER_THREADS)
+    sent = fairness.AT_ONCE + WORKER_THREADS + 1
+    with ThreadPoolExecutor(sent) as pool:
+        try:
+            writes = [pool.submit(runaway.post, "/m/ops", json={"body": f"Note {n}."}) for n in range(sent)]
+            [refused] = eventually(lambda: [write.result() for write in writes if write.done()])
+            assert "waiting" in problem(refused, 429)
+            assert other.get("/m", timeout=60).status_code == 200
+        finally:
+            go_on.set()
+    assert len(other.everything("/m/ops")) == sent - 1
