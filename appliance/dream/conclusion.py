@@ -8,6 +8,7 @@ from appliance.dream.plan import Merge, Question
 from appliance.dream.report import ChangeLine, MergeLine, Named, PassLine, Report, ReviewLine
 from appliance.dream.turn import Proposal, Turn, notes_of
 from appliance.librarian.library import Library
+from appliance.librarian.matters import is_settled
 from appliance.nervous import examined
 from appliance.nervous.questions import question_id
 
@@ -43,7 +44,7 @@ def ask(library: Library, report: Report, questions: Sequence[Question]) -> None
     new = {}
     for question in questions:
         asked_id = question_id(*question.notes)
-        if asked_id not in library.questions and asked_id not in new:
+        if asked_id not in library.questions and asked_id not in new and not is_settled(library, question.notes):
             report.reviews.append(ReviewLine(question.kind, list(map(Named.of, question.notes)), question.reason))
             new[asked_id] = question.asked(asked_id, report.started)
     if not report.dry_run:

@@ -21,6 +21,7 @@ from appliance.dream.view import View
 from appliance.index import lookup
 from appliance.librarian import changes, shelving
 from appliance.librarian.library import Library
+from appliance.librarian.matters import kept_apart
 from appliance.nervous.questions import question_id
 from appliance.notebook.decisions import Decision
 
@@ -106,4 +107,6 @@ def _was_asked(library: Library, proposal: Proposal) -> bool:
         for asked in library.questions.about(proposal.note.id):
             if asked.id == asked_id:
                 return (asked.kind, asked.to) == (Question.about(proposal).kind, proposal.to)
+    elif kept_apart(library, notes_of(proposal)):
+        return True
     return asked_id in library.questions  # also one of which only the owner's answer is left

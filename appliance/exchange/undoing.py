@@ -11,13 +11,13 @@ from appliance.core.names import new_id
 from appliance.core.note import Note
 from appliance.exchange import ledger, seen
 from appliance.exchange.plan import BATCH
-from appliance.index import lookup
+from appliance.index import lookup, survey
 from appliance.librarian import changes
 from appliance.librarian.changes import Left, Undone
 from appliance.librarian.library import Library
 from appliance.librarian.orphans import bring_back
 from appliance.librarian.shelving import shelve
-from appliance.notebook import note_file
+from appliance.notebook import layout, note_file
 from appliance.notebook.journal import Group, Step, Version
 
 _CHANGED = "It has been changed or superseded since, and stays as it is."
@@ -31,16 +31,43 @@ def undo_import(library: Library, caller: Caller, import_id: str) -> Undone:
     caller.require_writer()
     record = ledger.find_import(library, caller, import_id)
     undone = Undone([], [])
+    entries = {f"distilled:{entry.id}": entry for entry in _history_entries(library, record)}
     with changes.changing(library, f"undo/{new_id()}") as change:
         # New files go first, so that an earlier self only comes back once its successor is gone.
         for removing in (True, False):
             for batch in _batches(library, record, removing=removing):
                 with library.lock:
                     _take_back(library, caller, change, batch, undone)
+        for note in list(survey.having(library.index, "cites", current=False)) if entries else ():
+            entry = entries.get(note.origin or "")
+            if entry and lookup.get(library.index, entry.id) is None:
+                _take_back_distilled(library, caller, change, note, entry, undone)
     bring_back(library, undone.restored)
     ledger.save(library, replace(record, undone=True))
     library.chores.set()
     return undone
+
+
+def _history_entries(library: Library, record: ledger.Import) -> list[Note]:
+    steps = (step for batch in _batches(library, record, removing=True) for step in batch)
+    paths = [step.after.path for step in steps if step.after and layout.is_history(step.after.path)]
+    return [entry for path in paths for entry in lookup.in_file(library.index, path)]
+
+
+def _take_back_distilled(
+    library: Library, caller: Caller, change: changes.Change, lifted: Note, entry: Note, undone: Undone
+) -> None:
+    """What a dream lifted from the import's history goes with it, unless someone has taken the note up since."""
+    with library.lock:
+        note = changes.as_on_disk(library, lifted)
+        if note is None or not caller.may_read(note.place):
+            return
+        as_lifted = note.form == "note" and " ".join(note.body.split()) in " ".join(entry.body.split())
+        taken_up = note.edited or note.endorsed or note.status == "superseded" or not as_lifted
+        if taken_up or change.apply([Group([Step(note.id, changes.file_of(library, note), None)])]):
+            undone.left.append(Left(note.id, note.path, _CHANGED))
+        else:
+            undone.restored.append(note.id)
 
 
 def _batches(library: Library, record: ledger.Import, *, removing: bool) -> Iterator[list[Step]]:

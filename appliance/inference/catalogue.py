@@ -1,5 +1,6 @@
 """The models that can be fetched by name."""
 
+import functools
 from importlib import resources
 from typing import Literal
 
@@ -44,6 +45,10 @@ class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def catalogue(*, everything: bool = False) -> list[Model]:
     """The default model of each role, or with `everything` all that `pull` knows."""
+    return [model for model in _entries() if everything or model.default]
+
+
+@functools.cache
+def _entries() -> list[Model]:
     text = resources.files("appliance.inference").joinpath("catalogue.toml").read_bytes()
-    models = msgspec.toml.decode(text, type=dict[str, list[Model]])["models"]
-    return [model for model in models if everything or model.default]
+    return msgspec.toml.decode(text, type=dict[str, list[Model]])["models"]

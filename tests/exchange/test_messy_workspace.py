@@ -12,10 +12,15 @@ DAYS = {
 
 def test_daily_files_alone_give_a_memory_worth_reading(box, tmp_path):
     box.clock.set(datetime(2026, 3, 20, tzinfo=UTC))
-    assert bring(box, lay_out(tmp_path / "w", DAYS), agent=box.agent("scout"))["history"] == 9
+    imported = bring(box, lay_out(tmp_path / "w", DAYS), agent=box.agent("scout"))
+    assert imported["history"] == 9
     box.settle()
     assert box.owner.dream()["accepted"]
     memory = box.agent("clerk").call("GET", "/sync")["texts"]["MEMORY.md"]
     assert [said in memory for said in ("on SQLite", "short reports", "stop the wiki")] == [True] * 3, memory
     assert "HEARTBEAT" not in memory
     assert "unread" not in memory
+    assert "on SQLite" in (box.notebook / "MEMORY.md").read_text()
+
+    assert box.owner.call("POST", f"/imports/{imported['id']}/undo")["left"] == []
+    assert box.owner.call("GET", "/export")["results"] == []
