@@ -60,6 +60,9 @@ class DreamSettings(Section, frozen=True):
     at: Annotated[str, Meta(pattern=r"^([01]?\d|2[0-3]):[0-5]\d$", description="The local time, as HH:MM.")] = "02:00"
     minutes: Annotated[float, Meta(gt=0, le=1200, description="The time limit. The rest waits a night.")] = 60.0
     threads: Annotated[int, Meta(ge=1, le=64, description="Threads for the judge and the grader.")] = 1
+    check_minutes: Annotated[
+        float, Meta(ge=0, le=1440, description="How often new notes are checked for conflicts by day; 0 is never.")
+    ] = 2.0
     general_project: Annotated[
         str, Meta(description="Where notes go that are distilled from history entries without a project.")
     ] = "general"
