@@ -19,7 +19,7 @@ from appliance.librarian.keys import NewKey, add_key
 
 T = TypeVar("T")
 
-QUIET = "[backup]\nnightly = false\n[models]\nfetch = false\n[dream]\nnightly = false\n"
+QUIET = "[backup]\nnightly = false\n[models]\nfetch = false\n[dream]\nnightly = false\ncheck_minutes = 0\n"
 
 
 class Client(httpx.Client):

@@ -6,9 +6,13 @@ from collections import Counter
 from datetime import timedelta
 from pathlib import Path
 
-from bench.harness import scratch_box
+from bench.harness import RunningBox, scratch_box
 
 DATA = Path(__file__).parent / "data" / "nights.jsonl"
+
+
+def open_reviews(box: RunningBox) -> set[frozenset[str]]:
+    return {frozenset(review["notes"]) for review in box.owner.everything("/reviews", all=True)}
 
 
 def main() -> None:
@@ -18,6 +22,7 @@ def main() -> None:
     facts: dict[str, str] = {}  # by note id
     repeats = accepted = 0
     asked = []
+    seen: set[frozenset[str]] = set()
     nights = range(max(row["night"] for row in rows) + 1)
     with scratch_box() as box:
         agents = {name: box.agent(name) for name in sorted({row["agent"] for row in rows})}
@@ -27,7 +32,9 @@ def main() -> None:
             notes = [agents[row["agent"]].write(row["body"], title=row["title"], kind=row["kind"]) for row in written]
             facts |= {note["id"]: row["fact"] for note, row in zip(notes, written, strict=True)}
             repeated = sum(not note["new"] for note in notes)
+            seen |= open_reviews(box)
             report = box.owner.dream()
+            seen |= open_reviews(box)
             repeats += repeated
             accepted += night > 0 and report["accepted"]
             asked += report["reviews"]
@@ -40,12 +47,15 @@ def main() -> None:
             box.clock.advance(timedelta(days=1))
         active = Counter(facts[note["id"]] for note in box.owner.everything("/m/ops"))
         archived = box.owner.everything("/m/ops", status="archived")
-        reviews = box.owner.everything("/reviews")
+        reviews = box.owner.everything("/reviews", all=True)
 
     wrong = [note for note in archived if facts[note["id"]] != facts.get(note["superseded_by"])]
     restatements = len(rows) - len(set(facts.values()))
     gone = repeats + len(archived) - len(wrong)
-    same_fact = Counter(facts[one["notes"][0]] for one in reviews if len({facts[note] for note in one["notes"]}) == 1)
+    same_fact: Counter[str] = Counter()
+    for review in reviews:
+        if review["kind"] == "merge" and len({facts[note] for note in review["notes"]}) == 1:
+            same_fact[facts[review["notes"][0]]] += len(review["notes"]) - 1
     offered = sum(min(count, active[fact] - 1) for fact, count in same_fact.items())
     print(f"\nfacts current: {len(active)} of {len(set(facts.values()))}")
     print(f"wrong merges: {len(wrong)}")
@@ -53,6 +63,7 @@ def main() -> None:
     print(f"  archived by a dream: {gone - repeats}; exact repeats answered with the existing note: {repeats}")
     print(f"restatements gone or offered for merging: {gone + offered} of {restatements}")
     print(f"reviews: {len(asked)} raised by dreams, {len(reviews)} open at the end")
+    print(f"review items in all, with the same-title ones that a dream then closed: {len(seen)}")
     print(f"dreams accepted after night 0: {accepted} of {len(nights) - 1}")
 
 

@@ -1,6 +1,7 @@
 """The server's background work, a thread for each chore."""
 
 import contextlib
+import functools
 import logging
 import sys
 import threading
@@ -15,6 +16,7 @@ from appliance.app.fetching import fetch_missing
 from appliance.core.access import OWNER
 from appliance.core.errors import CommonplaceError
 from appliance.exchange.backup import back_up
+from appliance.index import nearby
 from appliance.librarian import board, daily, jobs, leases, orphans, shelving, webhook
 from appliance.librarian.library import Library
 from appliance.nervous.uptime import BEAT_EVERY
@@ -27,6 +29,8 @@ log = logging.getLogger(__name__)
 LOOK_EVERY = 30.0  # seconds
 RETURN_GRACE = 0.5  # a file that an editor or git has removed may be back in a moment
 FETCH_AGAIN_AFTER = 600.0
+SHORTEST_ROUND = 1.0
+MOST_CHECKED = 500  # new notes in a round; the night takes the rest
 
 
 @contextlib.contextmanager
@@ -50,6 +54,8 @@ def running_chores(box: Box) -> Iterator[None]:
         else:
             with attempting(library, "The webhook"):
                 webhook.forget(library)
+        if library.settings.dream.check_minutes:
+            chores.append(lambda: _check_new_notes(box))
         for chore in chores:
             thread = threading.Thread(target=chore)
             thread.start()
@@ -158,6 +164,23 @@ def _tell_the_owner(library: Library) -> None:
 def _fetch_models(library: Library) -> None:
     while not fetch_missing(library) and not library.closing.wait(FETCH_AGAIN_AFTER):
         pass
+
+
+def _check_new_notes(box: Box) -> None:
+    """A note is left alone for half a round first, in case its author is about to correct it."""
+    library, every = box.library, timedelta(minutes=box.library.settings.dream.check_minutes)
+    after = library.clock.now() - 2 * every  # what the last run had not come to
+    while not library.closing.wait(max(every.total_seconds(), SHORTEST_ROUND)):
+        if not library.opened.is_set():
+            continue
+        with attempting(library, "Checking new notes for conflicts"):
+            until = library.clock.now() - every / 2
+            ids = nearby.touched(library.index, after=after, until=until, limit=MOST_CHECKED)
+            after = until
+            if ids:
+                from appliance.dream.day_check import check  # an idle box has no use for the rules
+
+                box.dreamer.between_dreams(OWNER, functools.partial(check, ids=ids)).result()
 
 
 def _work_nights(box: Box) -> None:

@@ -21,7 +21,7 @@ _ALSO_ELSEWHERE = words("a an in on at to of for is was be by as or we he her wi
 # The commonest words of other languages in Latin script, less those that English has too.
 _FOREIGN = words(
     """der das den dem des ein eine einen einem einer und ist sind wird werden wurde nicht kein keine mit von für auf
-    zu zum zur im um bei nach aus ich wir sie auch oder noch nur
+    zu zum zur im um bei nach aus ich wir sie auch oder noch nur die hat haben kann muss soll vom beim wegen bleibt
     le la les un une du et est sont pas ne dans pour avec sur au aux ce cette qui que nous il elle
     el los las una unos es está están del en por para con se su y muy
     os um uma não são foi em na da dos das

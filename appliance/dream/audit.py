@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 
-from appliance.core.language import is_readable
 from appliance.core.text import normal_form
 from appliance.dream.plan import Grading, Merge
 from appliance.dream.wording.changes import variants
 from appliance.dream.wording.order import is_reordered, is_rewired
-from appliance.dream.wording.passages import passages, unaccented
+from appliance.dream.wording.passages import is_comparable, legible, passages
 from appliance.dream.wording.titles import comparable_titles, lost_particular, lost_words
 from appliance.dream.wording.tokens import content
-from appliance.dream.wording.vetoes import veto
+from appliance.dream.wording.vetoes import narrows, veto
 
 _SAME_MEANING = "Here are two sentences:\n{0}\n{1}\nDo they have the same meaning?", ("yes", "no")
 _ENTAILMENT = (
@@ -54,7 +53,7 @@ def audit(merge: Merge, grader: Grading) -> Verdict:
             return Verdict(True, score, "The two notes have the same text, and the grader finds their titles alike.")
     if identical:
         return Verdict(True, None, "The two notes have the same text.")
-    if not (is_readable(survivor.body) and is_readable(copy.body)):
+    if not is_comparable(survivor.body, copy.body):
         return _UNREAD
     verdicts = []
     for pair in passages(survivor.body, copy.body):
@@ -67,7 +66,9 @@ def audit(merge: Merge, grader: Grading) -> Verdict:
 def _audit_passages(survivor: str, copy: str, grader: Grading) -> Verdict:
     if objection := veto(survivor, copy):
         return Verdict(False, None, f"The notes differ: {objection}.")
-    survivor, copy = unaccented(survivor, copy)
+    if narrows(survivor, copy) or narrows(copy, survivor):
+        return Verdict(False, None, "One note may hold only at some times or places.")
+    survivor, copy = legible(survivor, copy)
     if not (grader.reads(survivor) and grader.reads(copy)):
         return _UNREAD
     for variant, pointed in variants(survivor, copy):
@@ -78,7 +79,9 @@ def _audit_passages(survivor: str, copy: str, grader: Grading) -> Verdict:
     if content(survivor) < content(copy) and entailed < _BAR_SHORTER:
         return Verdict(False, entailed, "The grader doubts that the shorter note says all that the longer one says.")
     score = (entailed + _ask(grader, _SAME_MEANING, survivor, copy)) / 2
-    bar = _BAR_REWIRED if is_rewired(survivor, copy) else _BAR_REORDERED if is_reordered(survivor, copy) else _BAR
+    bar = _BAR_REORDERED if is_reordered(survivor, copy) else _BAR
+    if is_rewired(survivor, copy):
+        bar = _BAR_REWIRED if content(survivor) == content(copy) else _BAR_EXCHANGED
     if score < bar == _BAR:
         # On a free retelling the grader's answer swings with which note it reads first, so it gets a second reading.
         score = (_ask(grader, _ENTAILMENT, copy, survivor) + _ask(grader, _SAME_MEANING, copy, survivor)) / 2

@@ -4,14 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from appliance.core.language import is_readable
 from appliance.core.note import Note
 from appliance.core.text import normal_form
-from appliance.dream.wording.changes import edits, is_close, variants
-from appliance.dream.wording.passages import passages
+from appliance.dream.wording.changes import edits, is_close, unexplained_exchange, variants, written
+from appliance.dream.wording.passages import is_comparable, passages
 from appliance.dream.wording.titles import comparable_titles, lost_particular, lost_words
 from appliance.dream.wording.tokens import content
-from appliance.dream.wording.vetoes import missing, only_adds, veto
+from appliance.dream.wording.vetoes import missing, narrows, only_adds, veto
 from appliance.inference.scores import Entailment
 
 Judging = Callable[[str, str], Entailment | None]
@@ -21,7 +20,8 @@ _SURELY_ENTAILS = 0.9
 # The judge gives next to nothing for a detail that the premise lacks, and much more than this for a loose retelling.
 _NOTHING_ADDED = 0.1
 _SYNONYMS = 0.96
-_CLASHES = 0.8
+# Notes that share fewer content words than this can easily be two facts that happen to look alike.
+_CONTEXT = 6
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def compare(survivor: Note, copy: Note, judge: Judging) -> Finding:
         return _APART
     if normal_form(survivor.body) == normal_form(copy.body):
         finding = Finding("covers", "The two notes have the same text.")
-    elif is_readable(survivor.body) and is_readable(copy.body):
+    elif is_comparable(survivor.body, copy.body):
         finding = _compare_bodies(survivor.body, copy.body, judge)
     else:
         return _APART
@@ -56,38 +56,6 @@ def compare(survivor: Note, copy: Note, judge: Judging) -> Finding:
 def resembles_without_matching(first: Note, second: Note, judge: Judging) -> bool:
     """Whether the notes are one sentence but for a word that is no synonym: two facts cut from one pattern."""
     return is_close(first.body, second.body) and not _synonyms_only(first.body, second.body, judge)
-
-
-def clash(first: Note, second: Note, judge: Judging) -> str | None:
-    """Why the notes cannot both be true, if they are about one thing and differ in one place.
-
-    The judge calls most unrelated facts contradictions, so its word counts only for texts that are nearly the same.
-    """
-    if lost_particular(first, second) or lost_particular(second, first):
-        return None
-    differing = passages(first.body, second.body)
-    if len(differing) != 1 or not _one_subject(*differing[0]):
-        return None
-    ours, theirs = differing[0]
-    for premise, hypothesis in ((ours, theirs), (theirs, ours)):
-        score = judge(premise, hypothesis)
-        if score is None or score.contradicts < _CLASHES:
-            return None
-    return "The notes are nearly the same, but seem to contradict each other."
-
-
-def _one_subject(first: str, second: str) -> bool:
-    changed = [
-        (ours, theirs)
-        for ours, theirs in edits(first, second)
-        if any(token.sort != "small" for token in (*ours, *theirs))
-    ]
-    if len(changed) != 1 or not content(first) & content(second):
-        return False
-    # Another name or identifier at the start makes it a fact about something else.
-    ours, theirs = changed[0]
-    about_another = ours and theirs and first.startswith(ours[0].text) and second.startswith(theirs[0].text)
-    return max(len(ours), len(theirs)) <= 3 and not about_another
 
 
 def _compare_bodies(survivor: str, copy: str, judge: Judging) -> Finding:
@@ -107,8 +75,11 @@ def _compare_bodies(survivor: str, copy: str, judge: Judging) -> Finding:
 def _may_be_retelling(survivor: str, copy: str, judge: Judging) -> bool:
     """A free retelling can trip a veto and still be true to the fact: "not open" for "closed"."""
     unmatched = [*missing(copy, within=survivor), *missing(survivor, within=copy)]
-    if is_close(survivor, copy) or len(unmatched) > 2 or any(token.sort != "name" for token in unmatched):
+    if len(unmatched) > 2 or any(token.sort != "name" for token in unmatched):
         return False
+    if is_close(survivor, copy):
+        rebuilt = len(edits(survivor, copy)) > 2 and content(survivor) != content(copy)
+        return rebuilt and not unmatched and _both_ways(survivor, copy, judge) >= _SURELY_ENTAILS
     forth = judge(survivor, copy)
     return (
         forth is not None and forth.entails >= _SURELY_ENTAILS and _both_ways(survivor, copy, judge) >= _NOTHING_ADDED
@@ -118,6 +89,7 @@ def _may_be_retelling(survivor: str, copy: str, judge: Judging) -> bool:
 _SAME = Finding("covers", "The two notes say the same in other words.")
 _RICHER = Finding("covers", "The note that stays says all that this one says, and more.")
 _PERHAPS_RICHER = Finding("unsure", "One note seems to say all that the other says, and more.")
+_PERHAPS_NARROWER = Finding("unsure", "One note adds a time or place, which may be a detail or a limit.")
 _UNSURE = Finding("unsure", "The notes may say the same, but the judge is not sure.")
 
 
@@ -130,6 +102,10 @@ def _compare_passages(survivor: str, copy: str, judge: Judging) -> Finding:
     back = judge(copy, survivor)
     if back is None:
         return Finding("unread")
+    if narrows(copy, survivor):
+        return _APART
+    if narrows(survivor, copy):
+        return _PERHAPS_NARROWER if forth.entails >= _SURELY_ENTAILS else _APART
     added = missing(survivor, within=copy)
     # A retelling may spell out a name that the other leaves implied; in an edit, a new name is a new detail.
     implied = back.entails >= _SURELY_ENTAILS and not is_close(survivor, copy) and all(t.sort == "name" for t in added)
@@ -143,7 +119,14 @@ def _compare_passages(survivor: str, copy: str, judge: Judging) -> Finding:
         return _PERHAPS_RICHER
     if forth.entails < _ENTAILS:
         return _UNSURE if back.entails >= _ENTAILS else _APART
-    return _SAME if _synonyms_only(survivor, copy, judge) else _UNSURE
+    if not _synonyms_only(survivor, copy, judge):
+        return _UNSURE
+    if exchange := unexplained_exchange(survivor, copy):
+        ours, theirs = written(exchange.ours), written(exchange.theirs)
+        terse = len(content(survivor) & content(copy)) < _CONTEXT
+        if terse or _both_ways(ours, theirs, judge) < _ENTAILS:
+            return Finding("unsure", f"The notes say the same only if “{ours}” means “{theirs}”.")
+    return _SAME
 
 
 def _synonyms_only(survivor: str, copy: str, judge: Judging) -> bool:

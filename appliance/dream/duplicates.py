@@ -6,20 +6,20 @@ from functools import cache
 from itertools import islice
 
 from appliance.core.errors import ModelUnavailable
-from appliance.core.language import is_readable
+from appliance.core.language import is_english, is_readable
 from appliance.core.note import Note
 from appliance.core.text import normal_form
-from appliance.dream.comparison import Finding, Judging, clash, compare, resembles_without_matching
+from appliance.dream.comparison import Finding, Judging, compare, resembles_without_matching
+from appliance.dream.conflicts import NEAR, clash
 from appliance.dream.plan import Memory, Merge, Plan, Question
+from appliance.dream.wording.passages import LONGEST
 from appliance.dream.wording.titles import lost_particular
 from appliance.inference.scores import Entailment
 
-# Similarity only picks the pairs that are worth the judge's time.
-_NEAR = 0.55
 # How many differently titled notes over one body a further one is compared with. It keeps the cost linear.
 _TITLES_TRIED = 8
 # A note in doubt beside this many older ones is one of a series, such as readings or status lines, and no puzzle.
-_SERIES = {"conflict": 2, "merge": 4}
+_SERIES = 4
 
 
 class _OutOfTime(Exception):
@@ -28,6 +28,10 @@ class _OutOfTime(Exception):
 
 def _are_twins(first: Note, second: Note) -> bool:
     return normal_form(first.body) == normal_form(second.body)
+
+
+def _may_be_read(note: Note) -> bool:
+    return len(note.body) <= LONGEST and is_english(note.body)
 
 
 def _no_judge(premise: str, hypothesis: str) -> None:
@@ -61,26 +65,27 @@ class _Search:
     def examine(self, note: Note) -> None:
         self._check_time()
         self._merge_twins(note)
-        if is_readable(note.body):
+        if _may_be_read(note):
             try:
                 self._meet_neighbours(self._standing(note))
             except ModelUnavailable as error:
                 self._plan.trouble = error.detail
                 return
-        if not is_readable(note.body) or note.id in self._too_long:
+        merged = note.id in self._merges or note.id in self._copies
+        if note.id in self._too_long or not (is_readable(note.body) or (merged and _may_be_read(note))):
             self._plan.unreadable.append(note)
         self._plan.examined.append(note)
 
     def finish(self) -> Plan:
         self._plan.merges = list(self._merges.values())
-        # A doubt about a note that leaves needs no answer, and one question of a kind is enough for the others.
-        doubts: dict[tuple[str, str], dict[str, Question]] = {}
+        # A doubt about a note that leaves needs no answer, and one question is enough for the others.
+        doubts: dict[str, dict[str, Question]] = {}
         for question in self._doubts:
             older, newer = question.notes
             if older.id not in self._merges and newer.id not in self._merges:
-                doubts.setdefault((question.kind, newer.id), {}).setdefault(older.id, question)
-        for (kind, _), questions in doubts.items():
-            if len(questions) < _SERIES[kind]:
+                doubts.setdefault(newer.id, {}).setdefault(older.id, question)
+        for questions in doubts.values():
+            if len(questions) < _SERIES:
                 self._plan.questions.append(next(iter(questions.values())))
         return self._plan
 
@@ -101,7 +106,7 @@ class _Search:
         if note.id in self._met:
             return
         for neighbour, cosine in self._memory.neighbours(note):
-            if cosine < _NEAR or not is_readable(neighbour.body):
+            if cosine < NEAR or not _may_be_read(neighbour):
                 continue
             self._merge_twins(neighbour)
             ours, theirs = self._standing(note), self._standing(neighbour)
@@ -114,6 +119,8 @@ class _Search:
     def _try_pair(self, ours: Note, theirs: Note, judge: Judging) -> bool:
         """Merge the notes if either can stand for the other, or else note what the owner should be asked."""
         older, newer = sorted((ours, theirs), key=lambda note: note.age_key)
+        if clash(older, newer, judge):  # for the conflicts pass to raise
+            return False
         doubt = None
         for survivor, copy in ((newer, older), (older, newer)):
             finding = compare(survivor, copy, judge)
@@ -126,11 +133,7 @@ class _Search:
                 return False
             if finding.outcome == "unsure":
                 doubt = doubt or Question("merge", (older, newer), finding.reason)
-        if not is_readable(newer.body):
-            return False
-        if not doubt and (reason := clash(older, newer, judge)):
-            doubt = Question("conflict", (older, newer), reason)
-        if doubt:
+        if doubt and _may_be_read(newer):
             self._doubts.append(doubt)
         return False
 

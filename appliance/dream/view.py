@@ -6,14 +6,16 @@ from functools import cached_property
 
 from appliance.core.errors import ModelUnavailable
 from appliance.core.note import Note
-from appliance.dream.night_models import NightModels
+from appliance.dream.night_models import NEIGHBOURS, NightModels
 from appliance.index import lookup
+from appliance.index.nearby import nearby
 from appliance.inference.scores import Entailment
 from appliance.librarian.library import Library
 from appliance.nervous.examined import examined
 from appliance.notebook.decisions import Decision
 
 MOST_FRESH = 20_000  # a night's share of a backlog, which bounds the dream's memory
+FEW_FRESH = 500
 _NEIGHBOURS_AT_ONCE = 5_000
 
 
@@ -31,6 +33,7 @@ class View:
         self._near: dict[str, list[tuple[str, float]] | None] = {}
         self.trouble: str | None = None
         self.pass_name = pass_name
+        self.with_kept = False  # whether the notes that the owner wants kept are shown too
         self.taken_up: set[str] = set()  # what the pass set out to examine; the report counts what it did not
 
     @cached_property
@@ -49,6 +52,12 @@ class View:
             self._find_neighbours([note.id, *others[:_NEIGHBOURS_AT_ONCE]])
         near = self._near[note.id] or []
         return [(other, cosine) for other_id, cosine in near for other in self._eligible([other_id])]
+
+    def nearby(self, note: Note) -> list[tuple[Note, float]]:
+        """As `neighbours`, but for a few fresh notes from the search index, which needs no process and no graph."""
+        if len(self.fresh) <= FEW_FRESH and note.id not in self._near:
+            self._near[note.id] = nearby(self.library.index, note, count=NEIGHBOURS)
+        return self.neighbours(note)
 
     def was_placed(self, note: Note) -> bool:
         """False for a note whose neighbours were wanted and could not be found, as it has no vectors yet."""
@@ -88,7 +97,7 @@ class View:
             if note_id not in self._notes:
                 self._notes[note_id] = lookup.get(self.library.index, note_id)
             note = self._notes[note_id]
-            if note and note.status == "active" and not note.name and not self._is_kept(note):
+            if note and note.status == "active" and not note.name and (self.with_kept or not self._is_kept(note)):
                 notes.append(note)
         return notes
 

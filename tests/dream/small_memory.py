@@ -35,6 +35,8 @@ class SmallMemory:
     def neighbours(self, of):
         return [(other, 0.9) for other in self.fresh[:9] if other is not of][:8]
 
+    nearby = neighbours
+
     def twins(self, of):
         return [other for other in self.fresh if other is not of and normal_form(other.body) == normal_form(of.body)]
 

@@ -49,6 +49,11 @@ def test_identical_text_is_not_enough():
     [
         ("The clinic bought a scanner.", "The clinic purchased a scanner."),
         ("The clinic bought a scanner.", "The clinic bought a scanner in March."),
+        ("Photos go camera → NAS every evening.", "Every evening, photos go camera → NAS."),
+        (
+            "The pump is in the shed. " * 60 + "Ana has the key.",
+            "The pump is in the shed. " * 60 + "The key is with Ana.",
+        ),
         ("Dvořák has the key.", "The key is with Dvořák."),
     ],
 )
@@ -64,6 +69,7 @@ def test_upholds_a_sound_merge(grader, copy, survivor):
         ("The pump is in the shed.", "We prefer short meetings."),
         ("Water the ferns.", "The invoice for the roof was paid on 3 May."),
         ("Keep the logs.", "The boiler is serviced in the spring."),
+        ("The shop is closed.", "The shop is closed on Mondays."),
         ("Lena wrote the report.", "Lena presented the report."),
         ("The key is in the drawer under the printer.", "The key is in the drawer."),
         ("Run took 41 ms", "Run took 47 ms"),
@@ -77,8 +83,7 @@ def test_objects_whatever_reason_the_merge_gives(grader, copy, survivor):
     ("copy", "survivor"),
     [
         ("Der Antrag wurde genehmigt.", "Man hat den Antrag genehmigt."),
-        ("The build is 🟢 today.", "Today the build is 🟢."),
-        ("The pump is in the shed. " * 60 + "It works.", "The pump is in the shed. " * 60 + "It is working."),
+        ("The pump is in the shed. " * 60, "The shed is where the pump is. " * 60),
     ],
 )
 def test_does_not_uphold_what_it_cannot_read(grader, copy, survivor):

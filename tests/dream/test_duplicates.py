@@ -87,11 +87,13 @@ def test_the_older_stays_when_the_newer_would_drop_what_it_stood_for(judge):
 @pytest.mark.parametrize(
     ("bodies", "kinds"),
     [
-        (["I love Chinese food", "I hate Chinese food"], ["conflict"]),
+        (["I love Chinese food", "I hate Chinese food"], []),
+        (["Ana reports to Ivo.", "Ivo reports to Ana."], []),
+        (["The trip was postponed.", "The trip was cancelled."], ["merge"]),
         (["Ana is Acme's CTO", "Ana administers Acme's GitHub"], []),
         (["Invoice AB-120 was paid.", "Invoice AB-121 was paid."], []),
         (["Entry to the gallery is free.", "Entry to the gallery is free for students."], ["merge"]),
-        ([f"Run took {time} ms" for time in (41, 47, 52, 38, 60)], ["conflict"]),
+        ([f"Run took {time} ms" for time in (41, 47, 52, 38, 60)], []),
     ],
 )
 def test_what_the_owner_is_asked(judge, bodies, kinds):
@@ -105,7 +107,7 @@ def test_what_the_owner_is_asked(judge, bodies, kinds):
     [
         ["Der Antrag wurde genehmigt.", "Der Antrag wurde abgelehnt."],
         ["销售额增加了。", "销售额减少了。"],
-        ["The pump is in the shed. " * 60 + end for end in ("It works.", "It is working.")],
+        ["The pump is in the shed. " * 60, "The shed is where the pump is. " * 60],
     ],
 )
 def test_what_the_models_cannot_read_is_counted_and_left_alone(bodies):

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from appliance.core.language import is_english, is_readable
 from appliance.dream.wording.changes import respelled, variants
 from appliance.dream.wording.order import is_reordered, is_rewired
-from appliance.dream.wording.passages import passages, unaccented
-from appliance.dream.wording.vetoes import only_adds, veto
+from appliance.dream.wording.passages import is_comparable, legible, passages
+from appliance.dream.wording.vetoes import narrows, only_adds, veto
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,8 @@ from appliance.dream.wording.vetoes import only_adds, veto
         ("v3.8.1", "version 3.8.1"),
         ("no more than five", "at most 5"),
         ("the CFO", "the chief financial officer"),
+        ("£145", "145 pounds"),
+        ("it is backed up", "it gets backed up"),
         ("MongoDB", "Mongo"),
         ("oak, elm and ash", "oak, ash and elm"),
     ],
@@ -60,6 +62,9 @@ def test_another_spelling_is_no_veto(first, second):
         ("It has 2 doors and 4 seats.", "It has 4 doors and 2 seats.", "changed places"),
         ("The cat chased the dog.", "The dog chased the cat.", "changed places"),
         ("Sail from Oban to Tiree.", "Sail to Oban from Tiree.", "from"),
+        ("It syncs studio → archive.", "It syncs archive → studio.", "changed places"),
+        ("Ship the build.", "❌ Ship the build.", "❌"),
+        ("The build is there.", "The build is there 🟡.", "🟡"),
         ("Backup erfolgreich", "Backup fehlgeschlagen", "fehlgeschlagen"),
     ],
 )
@@ -138,4 +143,28 @@ def test_a_sentence_that_captures_a_pronoun_is_read_in_the_whole():
 
 
 def test_accents_go_only_where_they_tell_nothing_apart():
-    assert unaccented("Dvořák met Šimon", "Dvořák met Simon") == ("Dvorak met Šimon", "Dvorak met Simon")
+    assert legible("Dvořák met Šimon", "Dvořák met Simon") == ("Dvorak met Šimon", "Dvorak met Simon")
+
+
+def test_signs_are_shown_by_name():
+    assert legible("A → ~/b ⚠️", "A ← b") == ("A (rightwards arrow) (tilde)/b (warning sign)", "A (leftwards arrow) b")
+
+
+@pytest.mark.parametrize(
+    ("shorter", "longer", "expected"),
+    [
+        ("The shop is closed.", "The shop is closed on Mondays.", True),
+        ("The shop was closed.", "The shop was closed on Sundays.", True),
+        ("The tests fail.", "On Windows the tests fail.", True),
+        ("The shop was closed.", "The shop was closed on 3 May.", False),
+        ("The shop is closed.", "The shop is closed because of a leak in the roof.", False),
+    ],
+)
+def test_a_time_or_place_narrows_a_state_but_not_an_event(shorter, longer, expected):
+    assert narrows(longer, shorter) is expected
+
+
+def test_long_notes_are_comparable_where_they_share_most_sentences():
+    shared = "The pump is in the shed. " * 60
+    assert is_comparable(f"{shared}It works.", f"{shared}It is working.")
+    assert not is_comparable(shared, "The shed is where the pump is. " * 60)

@@ -5,11 +5,13 @@ from difflib import SequenceMatcher
 from itertools import groupby, product
 from typing import NamedTuple
 
-from appliance.dream.wording.english import ARTICLES
+from appliance.dream.wording.english import ARTICLES, SCALES, SYNONYMS, stem
 from appliance.dream.wording.tokens import Token, content, tokens
 
 # The share of their content words that two texts have in common when one is an edit of the other, not a retelling.
 _CLOSE = 0.75
+
+_SAME = (*SYNONYMS, *(frozenset(map(stem, step)) for scale in SCALES for step in scale))
 
 Phrase = tuple[Token, ...]
 
@@ -64,13 +66,26 @@ def exchanges(first: str, second: str) -> list[Exchange]:
     return found
 
 
+def unexplained_exchange(first: str, second: str) -> Exchange | None:
+    """A word in another's place in an otherwise equal sentence, unless the two are known to mean the same.
+
+    Both models take "postponed" for "cancelled" and "shipped" for "delivered", so their word is not enough here.
+    """
+    for exchange in exchanges(first, second):
+        ours, theirs = ({token.key for token in phrase} for phrase in exchange[:2])
+        alone = content(first) - ours == content(second) - theirs
+        if exchange.pointed and alone and not any(ours | theirs <= same for same in _SAME):
+            return exchange
+    return None
+
+
 def variants(survivor: str, copy: str) -> list[tuple[str, bool]]:
     """For each exchange, the copy with the survivor's words put in, and whether the exchange is pointed.
 
     Beside the copy, a variant shows a model that one difference and no other. Only true synonyms pass that test.
     """
     changed = (
-        (_replaced(copy, written(exchange.theirs), written(exchange.ours)), exchange.pointed)
+        (replaced(copy, written(exchange.theirs), written(exchange.ours)), exchange.pointed)
         for exchange in exchanges(survivor, copy)
     )
     return [(variant, pointed) for variant, pointed in changed if variant != copy]
@@ -80,7 +95,7 @@ def respelled(text: str, *, like: str) -> str:
     """The text with its amounts and dates spelled as in the other. The models take 2:30 pm and 14:30 for two times."""
     spellings = _spellings(like)
     for keys, spelling in _spellings(text).items():
-        text = _replaced(text, spelling, spellings.get(keys, spelling))
+        text = replaced(text, spelling, spellings.get(keys, spelling))
     return text
 
 
@@ -104,7 +119,8 @@ def _spellings(text: str) -> dict[tuple[str, ...], str]:
     return {tuple(token.key for token in run): spelling for spelling, run in groupby(values, lambda token: token.text)}
 
 
-def _replaced(text: str, old: str, new: str) -> str:
+def replaced(text: str, old: str, new: str) -> str:
+    """The text with the first whole occurrence of a phrase exchanged."""
     pattern = r"(?<!\w)(?<!\w[.,:/])" + re.escape(old).replace(r"\ ", "[ -]") + r"(?!\w|[.,:/]\w)"
     return re.sub(pattern, lambda _: new, text, count=1)
 

@@ -8,6 +8,8 @@ ARTICLES = words("a an the")
 COORDINATORS = words("and or , & ; plus")
 NEGATIONS = words("not no never none nobody nothing nowhere neither nor without")
 PRONOUNS = words("i me my we us our you your he him his she her it its they them their itself herself himself")
+MODALS = words("will would shall must should can could may might")
+AUXILIARIES = MODALS | words("am is are was were be been has have had do does did")
 FUNCTION_WORDS = (
     COORDINATORS
     | PRONOUNS
@@ -32,6 +34,8 @@ LIMITERS = words(
 )
 # An added phrase that begins with one of these narrows a statement instead of adding to it.
 CONDITIONS = words("for when whenever while until during provided")
+# So may one that begins with one of these, unless the statement tells of an event.
+CIRCUMSTANCES = words("on in at with from to after before above below over under outside inside within between")
 
 # The steps of each scale exclude one another; the words within a step say the same.
 SCALES: tuple[tuple[frozenset[str], ...], ...] = tuple(
@@ -81,8 +85,22 @@ PAST_FORMS = dict(
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|ly|al)$")
 
 
+def is_past_form(word: str) -> bool:
+    return word.lower() in PAST_FORMS or (word.endswith("ed") and not word.endswith("eed"))
+
+
 def stem(word: str) -> str:
     """Enough of a lower-case word to match its inflections."""
     root = _ENDING.sub("", re.sub(r"(?<=\w\w)ie[sd]$", "y", PAST_FORMS.get(word, word)))
     root = re.sub(r"(?<=\w{3})ing$", "", root)
     return re.sub(r"(?<=\w{3})e$|(?<=\w([bdglmnprt]))\1$", "", root)
+
+
+# The only words that may take each other's place unasked when nothing else differs. A pair that is missing here costs
+# the owner a question, and loses nothing.
+_ALIKE = """buy purchase | keep retain store | start begin commence | end finish | big large | bigger larger
+    | small little | need require must | one single | want like prefer wish | show display | help assist
+    | choose pick select | fix repair | get receive | use utilise | allow permit | about roughly approximately around
+    | quick fast | ill sick | firm company | client customer | staff employees | advise recommend | say state
+    | try attempt | reply answer | maybe perhaps"""
+SYNONYMS = tuple(frozenset(map(stem, words(same))) for same in _ALIKE.split("|"))

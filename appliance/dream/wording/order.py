@@ -3,7 +3,7 @@
 from itertools import combinations, pairwise, product
 
 from appliance.dream.wording.changes import is_close, overlap
-from appliance.dream.wording.english import ARTICLES, COORDINATORS
+from appliance.dream.wording.english import ARTICLES, COORDINATORS, MODALS
 from appliance.dream.wording.tokens import Token, content, tokens
 
 _SAME_WORDS = 0.8
@@ -19,8 +19,9 @@ def is_reordered(first: str, second: str) -> bool:
 
 def is_rewired(first: str, second: str) -> bool:
     """Whether a word went from one neighbour to another: "the old key of the door", "the key of the old door"."""
-    # A value or an "only" moves about freely, and has vetoes of its own.
-    shared = {token.key for token in tokens(first) if token.sort in ("word", "name")} & content(second) - {"only"}
+    # A value, a modal verb or an "only" moves about freely, and has vetoes of its own.
+    shared = {token.key for token in tokens(first) if token.sort in ("word", "name")} & content(second)
+    shared -= {"only", *MODALS}
     ours, theirs = (
         {(word.key, head.key) for word, head in pairwise(_row(text)) if word.key in shared and head.key in shared}
         for text in (first, second)
@@ -49,7 +50,7 @@ def swapped(first: str, second: str) -> tuple[str, str] | None:
         if d < c or len({ours[at].sort in ("number", "date") for at in (a, b)}) > 1:
             continue
         between, across = ours[a + 1 : b], theirs[c + 1 : d]
-        links = {token.key for token in between if not token.particular}
+        links = {token.key for token in between if not token.particular or _is_sign(token)}
         if links <= COORDINATORS or (links & {"and", "or"} and links <= COORDINATORS | {ours[a - 1].key}):
             continue
         same_lead = (ours[a - 1].key, ours[b - 1].key) == (theirs[c - 1].key, theirs[d - 1].key)
@@ -57,6 +58,11 @@ def swapped(first: str, second: str) -> tuple[str, str] | None:
         if _skeleton(between) == _skeleton(across) and (same_lead or same_sequel):
             return ours[a].text, ours[b].text
     return None
+
+
+def _is_sign(token: Token) -> bool:
+    """An arrow or a comparison relates two things as a verb does."""
+    return token.text[0] in "→←⇒➡<>"
 
 
 def _skeleton(row: list[Token]) -> list[str]:

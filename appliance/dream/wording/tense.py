@@ -1,8 +1,8 @@
 """Whether a verb tells of what is over or of what is not. Both models overlook the difference."""
 
 from appliance.core.language import words
-from appliance.dream.wording.english import ARTICLES, PAST_FORMS
-from appliance.dream.wording.tokens import Token, tokens
+from appliance.dream.wording.english import ARTICLES, is_past_form
+from appliance.dream.wording.tokens import Token, spoken, tokens
 
 _COMING = words("will shall would must should")
 _ADVERBS = words("not now also still already always just")
@@ -14,9 +14,13 @@ def changed_tense(first: str, second: str) -> str | None:
     """A verb that is in the past in one text only: "works at", "worked at"."""
     ours, theirs = _tenses(first), _tenses(second)
     for key, (text, past) in ours.items():
-        if key in theirs and theirs[key][1] != past and (_is_past_form(text) or _is_past_form(theirs[key][0])):
+        if key in theirs and theirs[key][1] != past and (is_past_form(text) or is_past_form(theirs[key][0])):
             return text
     return None
+
+
+def tells_of_past(text: str) -> bool:
+    return any(past for _, past in _tenses(text).values()) or bool(spoken(text) & {"was", "were"})
 
 
 def _tenses(text: str) -> dict[str, tuple[str, bool]]:
@@ -25,8 +29,10 @@ def _tenses(text: str) -> dict[str, tuple[str, bool]]:
     found: dict[str, tuple[str, bool]] = {}
     for at, token in enumerate(row):
         word, lead = token.text.lower(), row[at - 1].text.lower() if at else ""
-        participle = _is_past_form(word)
+        participle = is_past_form(word)
         if token.sort != "word" or lead in ARTICLES or lead in ("to", "as"):
+            continue
+        if not at and row[1:] and row[1].sort == "identifier" and not participle:  # a label: "Order PO-17"
             continue
         if lead in _COMING or lead in _PRESENT:
             found.setdefault(token.key, (token.text, False))
@@ -37,11 +43,8 @@ def _tenses(text: str) -> dict[str, tuple[str, bool]]:
     return found
 
 
-def _is_past_form(word: str) -> bool:
-    return word.lower() in PAST_FORMS or (word.endswith("ed") and not word.endswith("eed"))
-
-
 def _reads_as_passive(row: list[Token], at: int) -> bool:
-    """As in "..., led by", "saved as" and "with logs kept"."""
+    """As in "..., led by", "saved as", "with logs kept" and "wants logs kept"."""
     keys = ["", "", *(token.key for token in row), ""]
-    return keys[at] == "with" or keys[at + 1] in (",", "and", "never") or keys[at + 3] in ("by", "as", "to")
+    wanted = "want" in keys[max(0, at - 2) : at + 1]
+    return wanted or keys[at] == "with" or keys[at + 1] in (",", "and", "never") or keys[at + 3] in ("by", "as", "to")

@@ -52,6 +52,15 @@ def lost_words(survivor: Note, copy: Note) -> list[str]:
     return [token.text for token in lost] if negated or exchanged or one_body else []
 
 
+def name_different_things(first: Note, second: Note) -> bool:
+    """Whether the titles say what the bodies do not: that one note is about "Host A" and the other about "Host B"."""
+    own = _unshared(first, beside=second), _unshared(second, beside=first)
+    if {lost_particular(second, first), lost_particular(first, second)} & {token.text for token in own[0] + own[1]}:
+        return True
+    ours, theirs = content(first.given_title or ""), content(second.given_title or "")
+    return all(own) and len(ours - theirs) == len(theirs - ours) == 1
+
+
 def comparable_titles(survivor: Note, copy: Note) -> tuple[str, str] | None:
     """The two titles, if a model may be asked whether they mean the same."""
     titles = survivor.given_title or "", copy.given_title or ""

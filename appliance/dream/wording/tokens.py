@@ -37,6 +37,10 @@ _REWRITES = tuple(
         (r"\b(?:(?:no|not) (?:less|fewer) than|at least)\b", "minimum"),
         (r"\b(?:no|not) later than\b", "by"),
         (r"\b(?:ha(?:s|ve)|needs?) to\b", "must"),
+        (r"\bgets?(?= \w\w+ed\b| (?:sent|paid|built|kept|written|taken)\b)", "is"),
+        (r"\bgot(?= \w\w+ed\b| (?:sent|paid|built|kept|written|taken)\b)", "was"),
+        (r"\bnot including\b", "excluding"),
+        ("\ufe0f", ""),  # asks for an emoji in colour
         (r"\bas well as\b", "and"),
         (r"\b(?:FYI|NB|btw)\b", ""),
         (r"\bv(?=\d+\.\d)", "version "),

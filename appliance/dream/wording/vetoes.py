@@ -1,12 +1,14 @@
 """Differences in wording that no model may overrule."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
 from appliance.core.language import shows_english
 from appliance.dream.wording.changes import edits, exchanges, is_close, written
 from appliance.dream.wording.english import (
+    CIRCUMSTANCES,
     CONDITIONS,
     HEDGES,
     LEAD_INS,
@@ -17,11 +19,16 @@ from appliance.dream.wording.english import (
     SCALES,
 )
 from appliance.dream.wording.order import swapped, turned_round
+from appliance.dream.wording.statement import statement
 from appliance.dream.wording.tense import changed_tense
 from appliance.dream.wording.tokens import Token, content, spoken, tokens
 
 _FUTURE = frozenset({"will", "shall", "would", "plans", "plan", "intends", "going"})
 _PAST = frozenset({"was", "were", "had", "did", "has", "have"})
+# A picture that opens a note is an ornament, unless it is one of these.
+_REFUSALS = frozenset("❌❎✗✘✖☒🚫⛔🛑🔴👎❓❔⏳🚧")
+# What may join a further statement to one that stays whole.
+_ASIDES = frozenset({"and", "because", "which", "who", "plus", "."})
 
 
 def veto(survivor: str, copy: str) -> str | None:
@@ -49,6 +56,36 @@ def only_adds(survivor: str, copy: str) -> bool:
     return not any(word.sort != "small" and word.key not in kept and head.key in kept for word, head in pairs)
 
 
+def narrows(longer: str, shorter: str) -> bool:
+    """Whether what the longer text adds may say when or where the shorter one holds: "closed", "closed on Mondays".
+
+    An event has one time and place, so there such words are a detail. Of a rule or a state they claim less.
+    """
+    kept = content(shorter)
+    if not kept < content(longer):
+        return False
+    said = statement(shorter)
+    event = said.is_past or said.verb in ("has", "have", "will")
+    lead: set[str] = set()
+    aside = False
+    for token in tokens(longer):
+        word = token.text.lower()
+        if token.sort == "small":
+            lead.add(word)
+        elif token.key in kept:
+            lead, aside = set(), False
+        else:
+            aside = aside or bool(lead & _ASIDES)
+            recurring = token.sort == "date" and word.endswith("days")
+            if not aside and (recurring or not event) and (word in CIRCUMSTANCES or lead & CIRCUMSTANCES):
+                return True
+    return False
+
+
+def _is_picture(token: Token) -> bool:
+    return unicodedata.category(token.text[0]) == "So"
+
+
 def _objections(survivor: str, copy: str) -> Iterator[str]:
     for token in missing(copy, within=survivor):
         yield f"only one of them says “{token.text}”"
@@ -60,6 +97,8 @@ def _objections(survivor: str, copy: str) -> Iterator[str]:
     for token in missing(survivor, within=copy):
         if token.key == "~~":
             yield "one of them is struck out"
+        if token.key in _REFUSALS or (_is_picture(token) and token != tokens(survivor)[0]):
+            yield f"only one of them says “{token.text}”"
     for scale in (*SCALES, OBLIGATION) if is_close(survivor, copy) else SCALES:
         only_ours = [step & ours for step in scale if step & ours and not step & theirs]
         only_theirs = [step & theirs for step in scale if step & theirs and not step & ours]
@@ -91,9 +130,8 @@ def _objections_to_edit(survivor: str, copy: str) -> Iterator[str]:
             yield _against(leads[value], lead)
     for ours, theirs, _ in exchanges(survivor, copy):
         both_capitals = ours[0].text[0].isupper() and theirs[0].text[0].isupper()
-        if (both_capitals and not _has_other_form(written(theirs), survivor)) or not (
-            shows_english(survivor) and shows_english(copy)
-        ):
+        english = shows_english(survivor) or shows_english(copy)
+        if not english or (both_capitals and not _has_other_form(written(theirs), survivor)):
             yield _against(written(ours), written(theirs))
     for ours, theirs in edits(survivor, copy):
         here, there = ({token.text.lower() for token in phrase} for phrase in (ours, theirs))

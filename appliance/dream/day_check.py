@@ -1,0 +1,46 @@
+"""The conflicts pass by day, over the notes of the last few minutes. It only flags; the night looks at them again."""
+
+import contextlib
+from collections.abc import Sequence
+from functools import cached_property
+
+from appliance.core.errors import ModelUnavailable
+from appliance.core.note import Note
+from appliance.dream.conflicts import find_conflicts
+from appliance.dream.night_models import NightModels
+from appliance.dream.view import View
+from appliance.librarian.board import announce
+from appliance.librarian.library import Library
+from appliance.nervous.questions import question_id
+
+SECONDS = 120.0  # a dream that is asked for meanwhile waits this long at most
+MOST_ANNOUNCED = 10
+_PAUSE = 0.02  # after each note, so that requests have the interpreter most of the time
+
+
+class _NewNotes(View):
+    def __init__(self, library: Library, models: NightModels, ids: Sequence[str]) -> None:
+        super().__init__(library, models, "conflicts", until=models.moment(0.8))
+        self._ids = ids
+
+    @cached_property
+    def fresh(self) -> Sequence[Note]:
+        return self._eligible(self._ids)
+
+    def nearby(self, note: Note) -> list[tuple[Note, float]]:
+        self.library.closing.wait(_PAUSE)
+        return super().nearby(note)
+
+
+def check(library: Library, ids: Sequence[str]) -> None:
+    """Open a review for each conflict of these notes. The judge starts only if some pair's wording is suspicious."""
+    with contextlib.closing(NightModels(library, SECONDS)) as models:
+        plan = find_conflicts(_NewNotes(library, models, ids))
+    asked = [question.asked(question_id(*question.notes), library.clock.now()) for question in plan.questions]
+    if new := [one for one in asked if one.id not in library.questions]:
+        library.questions.add(new)
+    for one in new[:MOST_ANNOUNCED]:
+        notes = [note_id for note_id, _ in one.notes]
+        announce(library, "review.opened", one.reason, data={"kind": one.kind, "notes": notes})
+    if plan.trouble and not library.closing.is_set():
+        raise ModelUnavailable(plan.trouble)
