@@ -39,6 +39,8 @@ def flagged(judge, notes):
         ("The audit is due on 3 May.", "The audit is due on 10 May."),
         ("The mill was founded in 1962.", "The mill was founded in 1926."),
         ("Ana is the treasurer of the club.", "Ivo is the treasurer of the club."),
+        ("Logs are kept for 30 days.", "Logs are kept for a year."),
+        ("We use Redis as the cache.", "We use Valkey as the cache."),
         ("Ana reports to Ivo.", "Ivo reports to Ana."),
         ("The gate is locked at night.", "The gate is not locked at night."),
         (f"{LONG}It holds 40 litres.", f"{LONG}It holds 60 litres."),

@@ -3,6 +3,7 @@
 A second difference nearly always says which of two things is meant: another month and so another total.
 """
 
+import re
 from itertools import permutations
 from typing import Literal, NamedTuple
 
@@ -24,6 +25,7 @@ _ONCE = frozenset(map(stem, words("founded born died signed acquired launched de
 _MUTUAL = frozenset(map(stem, words("with met married knows equals matches borders resembles beside near next")))
 _CHOOSING = frozenset(map(stem, words("prefers chose decided")))
 _EXCLUSIVE = _CHOOSING | frozenset(map(stem, words("only sole")))
+_AS_THE_ONE = re.compile(r"\bas (?:the|our|its)\b")
 # What follows one of these says which thing is meant, not what holds of it.
 _SELECTING = words("for of about")
 # A date after one of these is set for something, and does not say when it happened.
@@ -108,7 +110,8 @@ def _other_particular(first: str, second: str, here: list[Phrase], there: list[P
         lead = _lead_in(first, ours)
         one_of_many = ours[0].sort == "name" and lead[-1:] == [said.verb] and not _is_a_thing(said)
         selects = not said.subject or (_SELECTING.intersection(lead) and said.verb != "is")
-        if (one_of_many or selects) and not content(first) & _EXCLUSIVE and not ours[0].text.startswith("-"):
+        exclusive = content(first) & _EXCLUSIVE or _AS_THE_ONE.search(first) or ours[0].text.startswith("-")
+        if (one_of_many or selects) and not exclusive:
             return None
     aligned = replaced(second, written(theirs), written(ours))
     if _steps_apart(first, aligned) or swapped(first, aligned) or unexplained_exchange(first, aligned):
