@@ -79,9 +79,7 @@ def _audit_passages(survivor: str, copy: str, grader: Grading) -> Verdict:
     if content(survivor) < content(copy) and entailed < _BAR_SHORTER:
         return Verdict(False, entailed, "The grader doubts that the shorter note says all that the longer one says.")
     score = (entailed + _ask(grader, _SAME_MEANING, survivor, copy)) / 2
-    bar = _BAR_REORDERED if is_reordered(survivor, copy) else _BAR
-    if is_rewired(survivor, copy):
-        bar = _BAR_REWIRED if content(survivor) == content(copy) else _BAR_EXCHANGED
+    bar = _BAR_REWIRED if is_rewired(survivor, copy) else _BAR_REORDERED if is_reordered(survivor, copy) else _BAR
     if score < bar == _BAR:
         # On a free retelling the grader's answer swings with which note it reads first, so it gets a second reading.
         score = (_ask(grader, _ENTAILMENT, copy, survivor) + _ask(grader, _SAME_MEANING, copy, survivor)) / 2
