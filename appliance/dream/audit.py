@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from appliance.core.text import normal_form
 from appliance.dream.plan import Grading, Merge
 from appliance.dream.wording.changes import variants
-from appliance.dream.wording.order import is_reordered, is_rewired
+from appliance.dream.wording.order import is_rebuilt, is_reordered, is_rewired
 from appliance.dream.wording.passages import is_comparable, legible, passages
 from appliance.dream.wording.titles import comparable_titles, lost_particular, lost_words
 from appliance.dream.wording.tokens import content
@@ -79,7 +79,10 @@ def _audit_passages(survivor: str, copy: str, grader: Grading) -> Verdict:
     if content(survivor) < content(copy) and entailed < _BAR_SHORTER:
         return Verdict(False, entailed, "The grader doubts that the shorter note says all that the longer one says.")
     score = (entailed + _ask(grader, _SAME_MEANING, survivor, copy)) / 2
-    bar = _BAR_REWIRED if is_rewired(survivor, copy) else _BAR_REORDERED if is_reordered(survivor, copy) else _BAR
+    bar = _BAR_REORDERED if is_reordered(survivor, copy) else _BAR
+    if is_rewired(survivor, copy):
+        # Words change neighbours whenever a sentence is built anew. It is most suspect where the frame has stayed.
+        bar = _BAR_EXCHANGED if is_rebuilt(survivor, copy) else _BAR_REWIRED
     if score < bar == _BAR:
         # On a free retelling the grader's answer swings with which note it reads first, so it gets a second reading.
         score = (_ask(grader, _ENTAILMENT, copy, survivor) + _ask(grader, _SAME_MEANING, copy, survivor)) / 2

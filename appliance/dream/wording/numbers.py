@@ -57,11 +57,16 @@ _AMOUNT = re.compile(
     rf"|(?i:(?P<spelled>(?:{'|'.join(_TENS.split())})[ -](?:{'|'.join(_SMALL.split()[1:10])})|{_SPELLED})\b))"
     r"(?: (?P<power>hundred|thousand|million|billion|trillion)\b|(?P<letter>[kK]|M|bn|(?(currency)[mbB]|(?!)))\b)?"
 )
+# "For a year" is an amount, and "twice a year" is not.
+_ONE_SPAN = re.compile(r"(?:(?<=for )|(?<=after )|(?<=within ))an?(?= (?:minute|hour|day|week|month|year)(?![\w/]))")
 _WORD_GOES_ON = re.compile(r"\w|-\d")
 
 
 def amount_at(text: str, start: int) -> tuple[str, int] | None:
     """The amount that begins here, and where it ends."""
+    if one := _ONE_SPAN.match(text, start):
+        unit, size, end = _unit_at(text, one.end())
+        return f"{size} {unit}", end
     found = _AMOUNT.match(text, start)
     if not found:
         return None

@@ -30,6 +30,12 @@ def is_rewired(first: str, second: str) -> bool:
     return is_close(first, second) and any(was[0] == now[0] or was[1] == now[1] for was, now in moved)
 
 
+def is_rebuilt(first: str, second: str) -> bool:
+    """Whether the texts start from different ends and differ in some words, rather than one being a shuffle."""
+    ours, theirs = ([token.key for token in _row(text)][:1] for text in (first, second))
+    return ours != theirs and len(content(first) ^ content(second)) > 1
+
+
 def turned_round(first: str, second: str) -> str | None:
     """Something that is the source in one text and the destination in the other."""
     ours, theirs = (

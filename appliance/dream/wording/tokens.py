@@ -39,7 +39,6 @@ _REWRITES = tuple(
         (r"\b(?:ha(?:s|ve)|needs?) to\b", "must"),
         (r"\bgets?(?= \w\w+ed\b| (?:sent|paid|built|kept|written|taken)\b)", "is"),
         (r"\bgot(?= \w\w+ed\b| (?:sent|paid|built|kept|written|taken)\b)", "was"),
-        (r"\b(for|after|within) an?(?= (?:minute|hour|day|week|month|year)\b)", r"\1 1"),
         (r"\bnot including\b", "excluding"),
         ("\ufe0f", ""),  # asks for an emoji in colour
         (r"\bas well as\b", "and"),
