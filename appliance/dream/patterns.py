@@ -24,7 +24,8 @@ def find_patterns(view: View) -> Plan:
     try:
         if not view.out_of_time():
             plan.findings += view.models.keep(survey_topics, view.library, view.models).findings
-        plan.questions += _candidates(view, view.models.keep(find_recurring, view) or [])
+        lessons = view.models.keep(find_recurring, view)
+        plan.questions += _candidates(view, lessons or [])
     except ModelUnavailable as error:
         plan.trouble = error.detail
     return plan
