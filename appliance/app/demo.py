@@ -90,6 +90,7 @@ def _this_morning(library: Library, script: Script, agents: dict[str, Caller]) -
     state = {"step": "copying the wiki", "done": ["photographs", "invoices"], "left": "38 GB"}
     tasks.update_task(library, scout, "ops", "new-nas", tasks.TaskChange(state=state))
     write_note(library, scout, "ops", NewNote(body="The old NAS copies at about 40 MB a second.", task="new-nas"))
+    jobs.report_run(library, agents["quill"], "link-check", jobs.NewRun(ok=False, detail="Two links lead nowhere."))
     for agent, topic, body in script.events:
         board.post_event(library, Caller(agent=agent), board.NewEvent(topic=topic, body=body))
     back_up(library, OWNER)

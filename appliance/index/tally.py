@@ -22,9 +22,9 @@ def written_and_kept(index: Index, starts: Sequence[datetime]) -> list[Tally]:
     with index.reading(slow=True) as db:
         rows = select(
             db,
-            "SELECT written, status = 'active' FROM shelves JOIN notes USING (shelf)"
-            " WHERE form != 'history' AND written >= ?",
-            keys[:1],
+            "SELECT substr(age, :width + 1, :width) AS arrived, status = 'active'"  # see `age_key`
+            " FROM shelves JOIN notes USING (shelf) WHERE form != 'history' AND arrived >= :first",
+            {"width": len(keys[0]), "first": keys[0]},
         )
         for moment, is_active in rows:
             span = bisect.bisect_right(keys, moment) - 1

@@ -12,6 +12,7 @@ from appliance.index import query, words
 
 MOST_RENDERED = 100_000  # characters; a longer text is shown as it is
 MOST_COMPARED = 1000  # pieces; aligning takes time with the square of this
+MOST_SEARCHED = 5000  # characters of a text in a list
 SNIPPET = 280
 
 _PIECE = re.compile(rf"[{words.UNSPACED}]|[^\W{words.UNSPACED}]+(?:[.,:'’-][^\W{words.UNSPACED}]+)*|\s+|.", re.DOTALL)
@@ -62,7 +63,7 @@ def differing(text: str, other: str) -> Markup:
 def matching(text: str, asked: str | None, *, length: int = SNIPPET) -> Markup:
     """One line of `text` from near its first match, with the words marked that the search looked for."""
     wanted = {token for term in query.parse(asked).terms for token in term.split()} if asked else set()
-    pieces = _PIECE.findall(" ".join(text[: 20 * length].split()))
+    pieces = _PIECE.findall(" ".join(text[:MOST_SEARCHED].split()))
     found = [number for number, piece in enumerate(pieces) if wanted and wanted & set(words.tokens(piece).split())]
     start = (
         max(found[0] - 12, 0) if found and len("".join(pieces[: found[0] + 1])) > length // 2 < len(text) // 2 else 0

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from appliance.core.clock import Clock
 from appliance.core.place import Place, place_of_folder, place_of_path
+from appliance.core.text import without_markup
 from appliance.index import lookup
 from appliance.librarian.library import Library
 from appliance.web.console import markup
@@ -30,6 +31,7 @@ def create_templates(library: Library) -> Environment:
         "markdown": markup.markdown,
         "differing": markup.differing,
         "matching": markup.matching,
+        "unmarked": lambda text: " ".join(without_markup(text[: markup.MOST_SEARCHED]).split()),
         "when": functools.partial(when, library.clock),
         "local": library.clock.local,
         "counted": counted,
