@@ -31,6 +31,9 @@ def run_server(data: Path, host: str | None, port: int | None, greeting: Callabl
     """The console may ask for a restart, which opens the folder afresh with its settings as they then are."""
     from appliance.app.server import Server, listen
 
+    def greet(box: "Box", url: str) -> None:
+        say(greeting(box, url))
+
     logging.getLogger("appliance").setLevel(logging.INFO)
     taken = 0  # where any port will do, a restart keeps the one that the browser knows
     while True:
@@ -43,7 +46,7 @@ def run_server(data: Path, host: str | None, port: int | None, greeting: Callabl
             box.lock.describe(f"the server at {server.url}")
             box.console.restart = server.restart
             server.stop_on_signals()
-            server.serve_until_stopped(functools.partial(say, greeting(box, server.url)))
+            server.serve_until_stopped(functools.partial(greet, box, server.url))
         if not server.restarting:
             return
 

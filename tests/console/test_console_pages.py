@@ -159,5 +159,5 @@ def test_pulling_a_model(box, owner):
     """It is in the cache already, so this checks every byte of it and fetches nothing."""
     assert "no model 'x'" in said(owner.submit("/models/x/pull"))
     assert "data-live" in owner.submit("/models/all-MiniLM-L6-v2/pull").text
-    eventually(lambda: "data-live" not in owner.get("/system").text)
+    eventually(lambda: "data-live" not in owner.get("/system", headers={"X-Refresh": "yes"}).text)
     assert "Apache-2.0 on disk ms-marco" in said(owner.get("/system"))

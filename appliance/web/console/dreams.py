@@ -25,7 +25,7 @@ def start_dream(visit: TheVisit) -> Page:
 @get("/dreams/{dream_id:str}", sync_to_thread=True)
 def read_dream(visit: TheVisit, dream_id: Segment) -> Page:
     report, start = visit.dreamer.report(OWNER, dream_id), visit.number("from")
-    longest = max(map(len, (report.merges, report.changes, report.reviews, report.dropped)))
+    longest = max(len(report.merges), len(report.changes), len(report.reviews), len(report.dropped))
     following = start + LINES if start + LINES < longest else None
     progress = _progress(report) if report.state == "running" else None
     return visit.page("dream", dream=report, start=start, end=start + LINES, following=following, progress=progress)

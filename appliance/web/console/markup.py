@@ -13,7 +13,7 @@ from appliance.index import query, words
 MOST_RENDERED = 100_000  # characters; a longer text is shown as it is
 MOST_COMPARED = 1000  # pieces; aligning takes time with the square of this
 MOST_SEARCHED = 5000  # characters of a text in a list
-SNIPPET = 280
+SNIPPET = 200
 
 _PIECE = re.compile(rf"[{words.UNSPACED}]|[^\W{words.UNSPACED}]+(?:[.,:'’-][^\W{words.UNSPACED}]+)*|\s+|.", re.DOTALL)
 

@@ -1,5 +1,7 @@
 """Searching the notebook, and one note: reading, editing, endorsing, archiving and restoring it."""
 
+from typing import Any
+
 from litestar import get, post
 
 from appliance.core.access import OWNER
@@ -104,7 +106,7 @@ def _selection(visit: Visit) -> Selection:
     return checked({**chosen, "tags": _parsed("tags", visit.query("tag") or "")}, Selection)
 
 
-def _choices(library: Library) -> dict[str, list[str]]:
+def _choices(library: Library) -> dict[str, Any]:
     return {
         "projects": [project.name for project in reading.list_projects(library, OWNER)],
         "agents": sorted({key.agent for key in library.keys.all()}),

@@ -8,6 +8,7 @@ import shutil
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from litestar import get, post
 from litestar.response import File
@@ -37,6 +38,14 @@ class Backup:
 @get("/system", sync_to_thread=True)
 def read_system(visit: TheVisit) -> Page:
     library, known = visit.library, catalogue(everything=True)
+    models: dict[str, Any] = {
+        "models": known,
+        "pulled": {model.name for model in known if cache.converted_path(model).is_file()},
+        "chosen": {library.models.choice(model.role) for model in known},
+        "pulls": visit.shared.pulls,
+    }
+    if visit.is_refresh:  # only the models are live, and the rest walks the whole data folder
+        return visit.page("models", **models)
     found = ((path.name, path.stat()) for path in backups.known(library))
     return visit.page(
         "system",
@@ -44,13 +53,10 @@ def read_system(visit: TheVisit) -> Page:
         memory=_memory(),
         disk=shutil.disk_usage(library.data),
         stored=_bytes_under(library.data),
-        models=known,
-        pulled={model.name for model in known if cache.converted_path(model).is_file()},
-        chosen={library.models.choice(model.role) for model in known},
-        pulls=visit.shared.pulls,
         backups=[Backup(name, stat.st_size, datetime.fromtimestamp(stat.st_mtime, UTC)) for name, stat in found],
         is_new=moving_in.is_new(library.data),
         room=moving_in.room_for_upload(library),
+        **models,
     )
 
 

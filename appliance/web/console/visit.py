@@ -82,6 +82,11 @@ class Visit:
     def came_from(self) -> str:
         return inside(self.request.headers.get("referer", ""))
 
+    @property
+    def is_refresh(self) -> bool:
+        """A live page is fetching itself again."""
+        return "x-refresh" in self.request.headers
+
     def field(self, name: str) -> str:
         return self.form.get(name, [""])[0].replace("\r\n", "\n")
 
@@ -99,8 +104,7 @@ class Visit:
         return "?" + urlencode({name: value for name, value in values.items() if value}, errors="replace")
 
     def take_notice(self) -> Notice | None:
-        is_refresh = "x-refresh" in self.request.headers  # a live page's own, which must not use the notice up
-        return None if is_refresh else self.shared.notices.pop(self.secret, None)
+        return None if self.is_refresh else self.shared.notices.pop(self.secret, None)
 
     def page(self, template: str, /, *, code: int = 200, notice: Notice | None = None, **values: Any) -> Page:
         values |= {"visit": self, "notice": notice or self.take_notice()}
