@@ -90,8 +90,8 @@ def fill_with_hostile_text(box):
     agent, where = box.agent(NAME), {"project": NAME}
     late_job(box, agent, "late", HOSTILE)
     labels = {"tags": [HOSTILE], "triggers": [HOSTILE], "thread": HOSTILE}
-    cited = agent.write(f"{HOSTILE}.", NAME)
-    agent.write(HOSTILE, NAME)
+    cited = agent.write(f"{HOSTILE} ok.", NAME)
+    agent.write(f"{HOSTILE} ok", NAME)
     note = agent.write(f"{HOSTILE} at first", NAME, title=HOSTILE, cites=[cited["id"]], **labels)
     agent.patch(f"/notes/{note['id']}", json={"body": MARKDOWN}, headers={"If-Match": "*"}).raise_for_status()
     agent.write(f"A rival {HOSTILE}", NAME, title=HOSTILE)
