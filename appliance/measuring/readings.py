@@ -31,9 +31,13 @@ def family(pid: int) -> list[int]:
     return found
 
 
+def own_memory_mb(pid: int) -> float:
+    """The proportional set size, in which pages that are shared count in part."""
+    return _field(Path(f"/proc/{pid}/smaps_rollup"), "Pss") * 1024 / 1e6
+
+
 def memory_mb(pid: int) -> float:
-    """The proportional set size of the whole family: pages that are shared count in part."""
-    return sum(_field(Path(f"/proc/{one}/smaps_rollup"), "Pss") for one in family(pid)) * 1024 / 1e6
+    return sum(map(own_memory_mb, family(pid)))
 
 
 @contextlib.contextmanager

@@ -5,6 +5,7 @@ from pathlib import Path
 from litestar import Router, get, post
 from litestar.params import FromQuery, JSONBody
 
+from appliance.advisor.citations import forget_purged
 from appliance.core.errors import Forbidden
 from appliance.exchange import backup, check, purge
 from appliance.web.door import ON_THE_BOX, AnyRequest, TheCaller, TheLibrary
@@ -29,7 +30,10 @@ def back_up(
 @post("/purge", sync_to_thread=True, status_code=200)
 def purge_text(library: TheLibrary, caller: TheCaller, data: JSONBody[purge.Purge]) -> purge.Purged:
     """Owner. Find a text everywhere in the data folder and, with `confirm`, erase it for good."""
-    return purge.purge(library, caller, data)
+    purged = purge.purge(library, caller, data)
+    if purged.erased:
+        forget_purged(library)  # a proposal may quote a part of the text
+    return purged
 
 
 router = Router("/", tags=["upkeep"], route_handlers=[check_memory, back_up, purge_text])

@@ -7,6 +7,7 @@ those who may read it. Whatever the row, no reply may show a word to anyone else
 
 import base64
 import contextlib
+import itertools
 import json
 from dataclasses import dataclass
 from datetime import timedelta
@@ -125,6 +126,8 @@ TABLE = [
     Row("POST /m/{project}/tasks/{task}/close", BOOKS_WRITERS, "/m/books/tasks/$caller/close"),
     # Moving in and out
     Row("GET /export", KEYS, shows=PRIVATE),
+    Row("GET /sync", KEYS, shows=BOOKS),
+    Row("POST /sync/files", KEYS, body={"paths": ["$mirrored", "daily/$today.md"]}, shows=BOOKS),
     Row("GET /imports", KEYS),
     Row("POST /imports", BOOKS_WRITERS, body={"files": [FILE], "dry_run": True, **IN_BOOKS}),
     Row("POST /imports/{import_id}/undo", INSIDERS, "/imports/$import/undo"),
@@ -140,6 +143,11 @@ TABLE = [
     Row("POST /reindex", OWNER),
     Row("GET /topics", OWNER),
     Row("GET /reviews", OWNER),
+    Row("GET /reviews/{review_id}", OWNER, "/reviews/$review"),
+    Row("GET /decisions", OWNER),
+    Row("POST /decisions", OWNER, body={"reviews": ["$review"], "choice": "keep_both"}),
+    Row("POST /decisions/archive", OWNER, body={"agent": "insider", "since": "2020-01-01", "dry_run": True}),
+    Row("POST /decisions/{decision_id}/undo", OWNER, "/decisions/$decision/undo"),
     Row("POST /advice", OWNER),
     Row("GET /proposals", OWNER),
     Row("GET /proposals/{proposal_id}", OWNER, "/proposals/$proposal", shows=BOOKS),
@@ -200,6 +208,14 @@ class World:
             insider.call("POST", f"/sources/{name}", {"ok": False, "detail": BOOKS, **IN_BOOKS})
             insider.call("POST", f"/jobs/{name}/runs", {"ok": True, "detail": BOOKS, **IN_BOOKS})
         self.ids["import"] = insider.call("POST", "/imports", {"files": [FILE], **IN_BOOKS})["id"]
+        for title, body in itertools.product(("Port", "Host"), ("One.", "Two.")):
+            insider.write(body, "books", title=title)
+        self.ids["review"], decided = (review["id"] for review in box.owner.everything("/reviews"))
+        self.ids["decision"] = box.owner.call("POST", "/decisions", {"reviews": [decided], "choice": "dismiss"})["id"]
+        self.ids["mirrored"] = next(
+            path for path in insider.call("GET", "/sync")["files"] if "/state-" in path and "books" in path
+        )
+        self.ids["today"] = f"{box.clock.local():%F}"
         insider.call("POST", "/events", {"topic": "end"})
 
     def ask(self, row, caller):
