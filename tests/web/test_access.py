@@ -212,9 +212,7 @@ class World:
             insider.write(body, "books", title=title)
         self.ids["review"], decided = (review["id"] for review in box.owner.everything("/reviews"))
         self.ids["decision"] = box.owner.call("POST", "/decisions", {"reviews": [decided], "choice": "dismiss"})["id"]
-        self.ids["mirrored"] = next(
-            path for path in insider.call("GET", "/sync")["files"] if "/state-" in path and "books" in path
-        )
+        self.ids["mirrored"] = next(path for path in insider.call("GET", "/sync")["files"] if self.ids["books"] in path)
         self.ids["today"] = f"{box.clock.local():%F}"
         insider.call("POST", "/events", {"topic": "end"})
 

@@ -1,5 +1,7 @@
 """What a given title says beyond its note's body."""
 
+import re
+
 from appliance.core.language import is_readable, words
 from appliance.core.note import Note, derive_title
 from appliance.core.text import normal_form
@@ -15,6 +17,16 @@ _LABELS = frozenset(
         words(
             """note memo reminder update info information detail summary overview fact decision task todo preference
             rule policy terms status schedule time date copy duplicate again about re"""
+        ),
+    )
+)
+# An imported or distilled note has the heading that it stood under, which often names only a part of a diary.
+_SECTIONS = frozenset(
+    map(
+        stem,
+        words(
+            """work log journal diary session entry today daily day activity progress recap report lesson learned
+            learning finding observation highlight takeaway key important misc other general memory done happened"""
         ),
     )
 )
@@ -76,7 +88,7 @@ def _unshared(note: Note, *, beside: Note) -> list[Token]:
     if not title:
         return []
     elsewhere = f"{_opening(note)}\n{_whole(beside)}"
-    known = content(elsewhere) | _LABELS
+    known = content(elsewhere) | _LABELS | (_SECTIONS if note.origin else frozenset())
     return [
         token
         for token in tokens(title)
@@ -87,6 +99,8 @@ def _unshared(note: Note, *, beside: Note) -> list[Token]:
 
 def _own_title(note: Note, *, beside: Note) -> str:
     title = note.given_title or ""
+    if note.origin:  # the time of a diary's entry is in `created`
+        title = re.sub(r"^\d\d?:\d\d\b\W*", "", title)
     repeats = (beside.given_title or "", derive_title(note.body))
     return "" if normal_form(title) in map(normal_form, repeats) else title
 

@@ -1,0 +1,15 @@
+from msgspec.structs import replace
+from small_memory import note
+
+from appliance.dream.wording.titles import lost_particular, lost_words
+
+BODY = "The wiki listens on port 8080."
+
+
+def test_the_heading_of_a_diary_keeps_no_copy_alive_but_one_that_names_a_subject_does():
+    survivor = note(BODY, "Wiki port")
+    for heading in ("Work log", "09:30 Lessons learned"):
+        copy = replace(note(BODY, heading), origin="distilled:a")
+        assert (lost_particular(survivor, copy), lost_words(survivor, copy)) == (None, [])
+    assert lost_words(survivor, replace(note(BODY, "Staging"), origin="distilled:a")) == ["Staging"]
+    assert lost_words(survivor, note(BODY, "Work log")) == ["Work", "log"]
