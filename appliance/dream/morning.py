@@ -6,26 +6,23 @@ from datetime import timedelta
 
 from appliance.core.errors import CommonplaceError
 from appliance.dream.night_models import NightModels
-from appliance.dream.recurrence import find_recurring
 from appliance.dream.report import Report
 from appliance.dream.topics import survey_topics
 from appliance.dream.whispering import choose_whispers
 from appliance.librarian import daily
 from appliance.librarian.library import Library
 from appliance.librarian.memory_view import write_memory_views
-from appliance.librarian.patterns import store_recurring, store_topics
+from appliance.librarian.patterns import store_topics
 
 
 def prepare_morning(library: Library, models: NightModels, report: Report) -> None:
     """The views need no model, so they are written whatever became of the rest."""
-    survey, lessons = models.kept(survey_topics), models.kept(find_recurring)
+    survey = models.kept(survey_topics)
     with _reporting(report):
-        with library.nervous.transaction():
-            if survey:
+        if survey:
+            with library.nervous.transaction():
                 store_topics(library, survey.topics)
                 library.nervous.each("INSERT OR IGNORE INTO silences VALUES (?, ?)", survey.silences)
-            if lessons is not None:
-                store_recurring(library, lessons)
         choose_whispers(library, survey.clusters if survey else [])
     with _reporting(report):
         write_memory_views(library)

@@ -8,11 +8,10 @@ from appliance.core.note import Note
 from appliance.core.shift import Shift
 from appliance.core.text import normal_form
 from appliance.dream.plan import Plan, Question
-from appliance.dream.recurrence import SAME_THING, closest, find_recurring
+from appliance.dream.recurrence import SAME_THING, Recurring, closest, find_recurring
 from appliance.dream.topics import survey_topics
 from appliance.dream.view import View
 from appliance.index import lookup
-from appliance.librarian.patterns import Recurring
 from appliance.notebook.decisions import Decision
 
 ORIGIN = "pattern"
@@ -24,8 +23,7 @@ def find_patterns(view: View) -> Plan:
     try:
         if not view.out_of_time():
             plan.findings += view.models.keep(survey_topics, view.library, view.models).findings
-        lessons = view.models.keep(find_recurring, view)
-        plan.questions += _candidates(view, lessons or [])
+        plan.questions += _candidates(view, find_recurring(view))
     except ModelUnavailable as error:
         plan.trouble = error.detail
     return plan
@@ -37,7 +35,7 @@ def _candidates(view: View, lessons: list[Recurring]) -> Iterator[Question]:
     drafts = [asked.draft for asked in library.questions.all() if asked.draft]
     for lesson in lessons:
         entry = lookup.get(library.index, lesson.entries[0])
-        if lesson.note or entry is None or view.out_of_time():
+        if entry is None or view.out_of_time():
             continue
         note = _drafted(view, lesson, entry)
         if lookup.get(library.index, note.id) or Decision.about("keep", note) in library.decisions:
@@ -45,7 +43,7 @@ def _candidates(view: View, lessons: list[Recurring]) -> Iterator[Question]:
         earlier = [
             draft for draft in drafts if (draft.origin or "").startswith(ORIGIN) or {*draft.cites} & {*note.cites}
         ]
-        if any(draft.origin == note.origin for draft in earlier):
+        if any(draft.body in lesson.wordings for draft in earlier):
             continue
         if max(closest(view, [lesson.text], [draft.body for draft in earlier]), default=0) < SAME_THING:
             names = f"{', '.join(lesson.agents[:-1])} and {lesson.agents[-1]}"
@@ -64,5 +62,5 @@ def _drafted(view: View, lesson: Recurring, entry: Note) -> Note:
         written=view.library.clock.now(),
         cites=lesson.entries,
         source=entry.path,
-        origin=f"{ORIGIN} {lesson.id}",
+        origin=f"{ORIGIN} {entry.id}",
     )

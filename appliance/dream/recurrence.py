@@ -1,4 +1,4 @@
-"""What several agents keep saying in their histories, and whether a note says it too."""
+"""What several agents keep saying in their histories, though no note says it."""
 
 import itertools
 import re
@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from appliance.core.errors import ModelUnavailable
-from appliance.core.names import new_id
 from appliance.core.note import Note
 from appliance.core.place import GLOBAL, Place
 from appliance.dream.remarks import Tone, remarks
@@ -18,7 +17,6 @@ from appliance.index import lookup
 from appliance.index.search import search
 from appliance.index.vectors import quantize
 from appliance.librarian.library import Library
-from appliance.librarian.patterns import Recurring, recurring
 from appliance.librarian.terms import keywords
 
 WINDOW = timedelta(days=45)
@@ -50,34 +48,35 @@ class _Said:
     age: tuple[datetime, datetime, str]
 
 
-def find_recurring(view: View) -> list[Recurring] | None:
-    """The most widespread first, or None if time ran out. Stores nothing. Raises `ModelUnavailable`."""
+@dataclass(frozen=True, kw_only=True)
+class Recurring:
+    text: str  # the most typical wording, as `agent` wrote it
+    wordings: frozenset[str]
+    agent: str
+    agents: tuple[str, ...]
+    entries: tuple[str, ...]  # history entries that say it: that of `text`, then each agent's latest in turn
+    count: int  # of all such entries
+    place: Place  # whoever has a key for it may read all the entries
+
+
+def find_recurring(view: View) -> list[Recurring]:
+    """The most widespread first. Raises `ModelUnavailable`."""
     library = view.library
     by_text, working_days = _read(view)
-    if view.out_of_time():
-        return None
-    if not _is_widespread([one for said in by_text.values() for one in said]):
+    if view.out_of_time() or not _is_widespread([one for said in by_text.values() for one in said]):
         return []
     texts = list(by_text)
     vectors = list(itertools.takewhile(lambda _: not view.out_of_time(), _embedded(library, texts)))
     if len(vectors) < len(texts):
-        return None
+        return []
     found = []
     for rows in view.models.run(_groups, texts, vectors):
         said = [one for row in rows for one in by_text[texts[row]]]
         if _is_widespread(said) and not _is_habitual(said, working_days):
             found += _placed(library, said)
     found = sorted(found, key=lambda one: (-len({each.agent for each in one[1]}), -len(one[1])))[:MOST_FOUND]
-    known = {entry: lesson.id for lesson in reversed(recurring(library)) for entry in lesson.entries}
-    lessons: dict[str, Recurring] = {}
-    for place, said in found:
-        if view.out_of_time():
-            return None
-        earliest = min(said, key=lambda one: one.age)
-        ids = [*(known[one.id] for one in said if one.id in known), new_id(f"recurring {earliest.id} {earliest.text}")]
-        lesson_id = next((one for one in ids if one not in lessons), ids[-1])
-        lessons[lesson_id] = _lesson(lesson_id, place, said, _note_saying(view, place, said))
-    return list(lessons.values())
+    in_time = itertools.takewhile(lambda _: not view.out_of_time(), found)
+    return [_lesson(place, said) for place, said in in_time if not _is_in_a_note(view, place, said)]
 
 
 def closest(view: View, remarks: Sequence[str], others: Sequence[str]) -> list[float]:
@@ -149,8 +148,8 @@ def _placed(library: Library, said: list[_Said]) -> list[tuple[Place, list[_Said
     return [max(offers, key=lambda offer: len(offer[1]))] if offers else []
 
 
-def _note_saying(view: View, place: Place, said: list[_Said]) -> str | None:
-    """An active note that all the keys of that place may read."""
+def _is_in_a_note(view: View, place: Place, said: list[_Said]) -> bool:
+    """An active one, that all the keys of that place may read."""
     library = view.library
     keys = [key for key in holders(library) if key.may_read(place)]
 
@@ -160,9 +159,8 @@ def _note_saying(view: View, place: Place, said: list[_Said]) -> str | None:
     embedder, wordings = library.embedder(), list(dict.fromkeys(one.text for one in said))[:MOST_CITED]
     vector = embedder.embed(wordings[0]) if embedder else None
     hits = search(library.index, wordings[0], vector, lookup.Filter(readable=readable), limit=NOTES_TRIED)
-    for hit in hits:
-        if any(wording in hit.note.body for wording in wordings):
-            return hit.note.id
+    if any(wording in hit.note.body for hit in hits for wording in wordings):
+        return True
     shared = Counter(word for wording in wordings for word in _gist(wording))
     core = {word for word, count in shared.items() if count > 0.75 * len(wordings)}
     texts = [
@@ -172,15 +170,15 @@ def _note_saying(view: View, place: Place, said: list[_Said]) -> str | None:
     for (note, text), like in zip(texts, likeness, strict=True):
         has_core = len(core & _gist(f"{note.given_title or ''}\n{text}")) >= max(0.75 * len(core), 2)
         if like >= (SAID_IN_SHORT if has_core else SAID_BY_NOTE):
-            return note.id
-    return None
+            return True
+    return False
 
 
 def _gist(text: str) -> set[str]:
     return keywords(text) | set(re.findall(r"\d+", text))
 
 
-def _lesson(lesson_id: str, place: Place, said: list[_Said], note: str | None) -> Recurring:
+def _lesson(place: Place, said: list[_Said]) -> Recurring:
     """The fullest of the typical wordings; if possible from the place itself, whose later keys may read that too."""
     wordings = {one.text: one for one in [one for one in said if one.place == place] or said}
     typical = max(list(wordings.values())[:3], key=lambda one: len(_gist(one.text)))
@@ -189,17 +187,13 @@ def _lesson(lesson_id: str, place: Place, said: list[_Said], note: str | None) -
     turns = itertools.zip_longest(*([one.id for one in newest if one.agent == agent] for agent in agents))
     entries = list(dict.fromkeys([typical.id, *filter(None, itertools.chain(*turns))]))
     return Recurring(
-        id=lesson_id,
         text=typical.text,
+        wordings=frozenset(one.text for one in said),
         agent=typical.agent,
         agents=tuple(agents),
         entries=tuple(entries[:MOST_CITED]),
         count=len(entries),
-        first=newest[-1].age[0],
-        last=newest[0].age[0],
-        trouble=2 * sum(one.tone == "trouble" for one in said) >= len(said),
         place=place,
-        note=note,
     )
 
 

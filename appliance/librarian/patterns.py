@@ -1,7 +1,7 @@
-"""What the last dream found: the memory's topics, and what recurs in several agents' histories."""
+"""What the last dream found: the memory's topics."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date
 
 import msgspec
 from msgspec import Struct
@@ -36,40 +36,17 @@ class TopicPage(Struct, frozen=True):
     next: str | None
 
 
-class Recurring(Struct, frozen=True, kw_only=True):
-    """Something that several agents have lately said in their histories, and that is not routine."""
-
-    id: str  # the same from night to night
-    text: str  # the most typical wording, as `agent` wrote it
-    agent: str
-    agents: tuple[str, ...]
-    entries: tuple[str, ...]  # history entries that say it: that of `text`, then each agent's latest in turn
-    count: int  # of all such entries
-    first: datetime
-    last: datetime
-    trouble: bool  # it tells of something that went wrong
-    place: Place  # whoever has a key for it may read all the entries
-    note: str | None  # a note that says it already
-
-
 def stored_topics(library: Library) -> list[Topic]:
     """The largest first."""
     rows = library.nervous.rows("SELECT record FROM topics ORDER BY rowid")
     return [msgspec.json.decode(record, type=Topic) for (record,) in rows]
 
 
-def recurring(library: Library) -> list[Recurring]:
-    """The most widespread first."""
-    rows = library.nervous.rows("SELECT record FROM recurring ORDER BY rowid")
-    return [msgspec.json.decode(record, type=Recurring) for (record,) in rows]
-
-
 def store_topics(library: Library, topics: Sequence[Topic]) -> None:
-    _replace_all(library, "topics", topics)
-
-
-def store_recurring(library: Library, lessons: Sequence[Recurring]) -> None:
-    _replace_all(library, "recurring", lessons)
+    with library.nervous.transaction():
+        library.nervous.rows("DELETE FROM topics")
+        rows = [(topic.id, msgspec.json.encode(topic).decode()) for topic in topics]
+        library.nervous.each("INSERT OR IGNORE INTO topics VALUES (?, ?)", rows)
 
 
 def list_topics(
@@ -88,10 +65,3 @@ def list_topics(
 
 def place_of(topic: Topic) -> Place:
     return Place("global") if topic.project == "global" else Place("project", topic.project)
-
-
-def _replace_all(library: Library, table: str, records: Sequence[Topic | Recurring]) -> None:
-    with library.nervous.transaction():
-        library.nervous.rows(f"DELETE FROM {table}")
-        rows = [(record.id, msgspec.json.encode(record).decode()) for record in records]
-        library.nervous.each(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", rows)

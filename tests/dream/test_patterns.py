@@ -6,7 +6,6 @@ import pytest
 from appliance.dream.likeness import groups, unit
 from appliance.dream.remarks import remarks, tone_of
 from appliance.dream.topics import has_gone_quiet
-from appliance.librarian.patterns import recurring
 
 BACKUPS = [
     "The database backup runs at night on the storage box.",
@@ -178,15 +177,11 @@ def test_what_recurs_and_is_in_no_note_is_offered_once_where_its_sources_may_be_
         log(agent, proxy)
         log(agent, "The payroll export failed with a locked file.", project)
     agents[0].write("The Norvik portal is where clients download their reports.")
-    known = agents[0].write("Set HTTPS_PROXY before pip install, or it cannot get through the proxy.")
+    agents[0].write("Set HTTPS_PROXY before pip install, or it cannot get through the proxy.")
     assert len(dream()["reviews"]) == 1
     (draft,) = [asked.draft for asked in box.library.questions.all()]
     assert draft.body == TIMEOUTS[["ana", "bo", "cy"].index(draft.agent)]
     assert (draft.place.project, sorted(draft.cites)) == ("ops", sorted(sources))
-    assert {(lesson.note, lesson.agents) for lesson in recurring(box.library)} == {
-        (None, ("ana", "bo", "cy")),
-        (known["id"], ("ana", "bo", "cy")),
-    }
 
     box.clock.advance(timedelta(days=60))
     for agent in agents:

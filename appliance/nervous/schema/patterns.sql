@@ -1,6 +1,5 @@
 -- What the last accepted dream found. The next one replaces it.
 CREATE TABLE IF NOT EXISTS topics (id TEXT PRIMARY KEY, record TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS recurring (id TEXT PRIMARY KEY, record TEXT NOT NULL);
 
 -- The notes that whispers have named.
 CREATE TABLE IF NOT EXISTS whispered (agent TEXT, note TEXT, at REAL NOT NULL, PRIMARY KEY (agent, note)) WITHOUT ROWID;
