@@ -10,7 +10,6 @@ from appliance.dream.turn import Proposal, Turn, notes_of
 from appliance.librarian.library import Library
 from appliance.librarian.matters import is_settled
 from appliance.nervous import examined
-from appliance.nervous.questions import question_id
 
 
 def conclude(library: Library, report: Report, turns: Sequence[Turn]) -> None:
@@ -43,10 +42,10 @@ def ask(library: Library, report: Report, questions: Sequence[Question]) -> None
     """Put to the owner those questions that have never been put."""
     new = {}
     for question in questions:
-        asked_id = question_id(*question.notes)
+        asked_id = question.id
         if asked_id not in library.questions and asked_id not in new and not is_settled(library, question.notes):
             report.reviews.append(ReviewLine(question.kind, list(map(Named.of, question.notes)), question.reason))
-            new[asked_id] = question.asked(asked_id, report.started)
+            new[asked_id] = question.asked(report.started)
     if not report.dry_run:
         library.questions.add(list(new.values()))
 

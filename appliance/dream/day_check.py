@@ -11,7 +11,6 @@ from appliance.dream.night_models import NightModels
 from appliance.dream.view import View
 from appliance.librarian.board import announce
 from appliance.librarian.library import Library
-from appliance.nervous.questions import question_id
 
 SECONDS = 120.0  # a dream that is asked for meanwhile waits this long at most
 MOST_ANNOUNCED = 10
@@ -36,7 +35,7 @@ def check(library: Library, ids: Sequence[str]) -> None:
     """Open a review for each conflict of these notes. The judge starts only if some pair's wording is suspicious."""
     with contextlib.closing(NightModels(library, SECONDS)) as models:
         plan = find_conflicts(_NewNotes(library, models, ids))
-    asked = [question.asked(question_id(*question.notes), library.clock.now()) for question in plan.questions]
+    asked = [question.asked(library.clock.now()) for question in plan.questions]
     if new := [one for one in asked if one.id not in library.questions]:
         library.questions.add(new)
     for one in new[:MOST_ANNOUNCED]:

@@ -101,12 +101,6 @@ def _audited_turn(library: Library, models: NightModels, one: Pass, report: Repo
 
 
 def _was_asked(library: Library, proposal: Proposal) -> bool:
-    """A question about a note's promotion does not keep it from expiring, nor the other way round."""
-    asked_id = question_id(*notes_of(proposal))
     if isinstance(proposal, Shift):
-        for asked in library.questions.about(proposal.note.id):
-            if asked.id == asked_id:
-                return (asked.kind, asked.to) == (Question.about(proposal).kind, proposal.to)
-    elif kept_apart(library, notes_of(proposal)):
-        return True
-    return asked_id in library.questions  # also one of which only the owner's answer is left
+        return Question.about(proposal).id in library.questions
+    return kept_apart(library, notes_of(proposal)) or question_id(*notes_of(proposal)) in library.questions

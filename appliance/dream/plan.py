@@ -8,7 +8,7 @@ from typing import Protocol
 from appliance.core.note import Note
 from appliance.core.shift import Shift
 from appliance.inference.scores import Entailment
-from appliance.nervous.questions import Asked, ReviewKind
+from appliance.nervous.questions import Asked, ReviewKind, question_id, shift_question_id
 from appliance.notebook.journal import Group
 
 
@@ -68,10 +68,16 @@ class Question:
     def about(shift: Shift, reason: str | None = None) -> "Question":
         return Question(_KIND_OF_SHIFT[shift.action], (shift.note,), reason or shift.reason, shift=shift)
 
-    def asked(self, question_id: str, now: datetime) -> Asked:
+    @property
+    def id(self) -> str:
+        if self.shift:
+            return shift_question_id(self.kind, self.shift.note.id, self.shift.note.text_hash, self.shift.to)
+        return question_id(*self.notes)
+
+    def asked(self, now: datetime) -> Asked:
         """As it is stored. Only a note that does not exist yet is stored with its text."""
         return Asked(
-            id=question_id,
+            id=self.id,
             kind=self.kind,
             notes=tuple((note.id, note.text_hash) for note in sorted(self.notes, key=lambda note: note.age_key)),
             reason=self.reason,

@@ -10,6 +10,7 @@ from appliance.core.errors import ModelUnavailable
 from appliance.core.note import Note
 from appliance.core.place import GLOBAL, Place
 from appliance.core.shift import Shift
+from appliance.dream import report as reports
 from appliance.dream.audit import Verdict
 from appliance.dream.plan import Plan, Question
 from appliance.dream.standing import SHARE, Standing, general_place, is_agreed, standing_of, wished_place
@@ -21,7 +22,6 @@ from appliance.librarian.library import Library
 from appliance.librarian.reviews import open_about
 from appliance.librarian.searching import MAX_QUERY, best_hits
 from appliance.librarian.tasks import closed_tasks
-from appliance.nervous.questions import question_id
 from appliance.notebook.decisions import Decision
 
 UNCERTAIN = 2.0
@@ -99,11 +99,10 @@ def _settle(library: Library, plan: Plan, note: Note, standing: Standing, risen:
             ask, doubt = to, "a note there may say this already"
         else:
             plan.shifts.append(Shift("move", note, f"{grounds}.", to))
-            if ask != GLOBAL or to == GLOBAL or note.place.label in library.settings.dream.asking_first:
-                return
-            closed = False  # it has left its task
-    if ask and question_id(note) not in library.questions:
-        plan.questions.append(Question.about(Shift("move", note, f"{grounds}, but {doubt}.", ask)))
+            return
+    question = Question.about(Shift("move", note, f"{grounds}, but {doubt}.", ask)) if ask else None
+    if question and question.id not in library.questions and not _has_just_risen(library, note, standing):
+        plan.questions.append(question)
     elif closed and not note.endorsed and not any(one.kind == "promotion" for one in open_about(library, note)):
         plan.shifts.append(Shift("archive", note, "Its task is closed."))
 
@@ -130,6 +129,22 @@ def _worth_asking(library: Library, note: Note, standing: Standing, *, closed: b
     if closed and standing.score >= UNCERTAIN:
         return Place("project", note.place.project)
     return general_place(library) if note.place.area == "private" and standing.score >= HIGH else None
+
+
+def _has_just_risen(library: Library, note: Note, standing: Standing) -> bool:
+    """Whether it came to its project after its last citation. The same evidence does not earn a second step."""
+    if note.place.area != "project" or wished_place(note):
+        return False
+    asked = library.questions.about(note.id)
+    if any(one.to == note.place and one.created.timestamp() >= standing.last_cited for one in asked):
+        return True
+    for dream_id in reports.saved_ids(library):
+        report = reports.load(library, dream_id)
+        if report.started.timestamp() < standing.last_cited:
+            break
+        if any(line.action == "move" and line.note and line.note.id == note.id for line in report.changes):
+            return True
+    return False
 
 
 def _holds_secret(note: Note) -> bool:

@@ -12,7 +12,6 @@ from appliance.dream.usage import Usage
 from appliance.dream.view import View
 from appliance.index import lookup, survey
 from appliance.librarian.tidying import agents_with_context, tidying
-from appliance.nervous.questions import question_id
 from appliance.notebook.decisions import Decision
 from appliance.notebook.journal import Group
 
@@ -38,11 +37,8 @@ def find_stale(view: View) -> Plan:
     shifts += [_aged(note, ages.fact_days) for note in _idle(view, life, usage, "fact", ages.fact_days)]
     plan.shifts = shifts[:MOST_SHIFTS]
     view.taken_up.update(shift.note.id for shift in shifts[MOST_SHIFTS:])
-    plan.questions = [
-        Question.about(_aged(note, ages.task_days))
-        for note in _idle(view, life, usage, "task", ages.task_days)
-        if question_id(note) not in library.questions
-    ]
+    idle = (Question.about(_aged(note, ages.task_days)) for note in _idle(view, life, usage, "task", ages.task_days))
+    plan.questions = [question for question in idle if question.id not in library.questions]
 
     for agent in () if life.has_jumped else agents_with_context(library):
         if steps := tidying(library, agent):

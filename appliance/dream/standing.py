@@ -38,6 +38,7 @@ class Standing:
     reuse: float
     final: bool
     endorsed: bool
+    last_cited: float  # by another agent; 0 if never
 
     @property
     def score(self) -> float:
@@ -67,6 +68,7 @@ def standing_of(view: View, usage: Usage, note: Note) -> Standing:
         reuse=CITATION * len(citers) + min(sum(readers.values()), MOST_FOR_READING),
         final=note.kind in ("decision", "preference") and not _TENTATIVE.search(note.body),
         endorsed=note.endorsed,
+        last_cited=max((use.last for use in uses if use.how == "cited"), default=0),
     )
 
 

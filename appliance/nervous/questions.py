@@ -31,6 +31,11 @@ def question_id(*notes: Note) -> str:
     return _id_of((note.id, note.text_hash) for note in notes)
 
 
+def shift_question_id(kind: str, note_id: str, text_hash: str, to: Place | None = None) -> str:
+    """One note may be asked about once for each thing that could become of it."""
+    return new_id(f"{kind} {to.folder if to else ''} {_id_of([(note_id, text_hash)])}")
+
+
 def _id_of(notes: Iterable[tuple[str, str]]) -> str:
     return new_id(repr(sorted(notes)))
 
@@ -66,10 +71,11 @@ class Questions:
                 notes=((note_id, text_hash),),
                 reason="The owner has decided it.",
                 created=at,
-                to=place_of_folder(to) if to else None,
+                to=to,
             )
-            for kind, text_hash, to, at in self._answered.on_shifts(note_id)
-            if (question := _id_of([(note_id, text_hash)])) not in self._by_id
+            for kind, text_hash, folder, at in self._answered.on_shifts(note_id)
+            for to in [place_of_folder(folder) if folder else None]
+            if (question := shift_question_id(kind, note_id, text_hash, to)) not in self._by_id
         ]
         return [*self._by_note.get(note_id, []), *lost]
 

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from support import note_files
 
@@ -78,7 +80,11 @@ def test_a_note_is_shown_to_more_keys_only_by_agreement(start_box):
     _, done, asked = outcome(box)
     risen = {endorsed["id"]: "global", curated["id"]: "global"}
     assert done == risen | {shared["id"]: "projects/ops", climbing["id"]: "projects/ops"}
-    assert asked == {note["id"] for note in (popular, overreaching, hijacked, climbing)}
+    assert asked == {note["id"] for note in (popular, overreaching, hijacked)}
+
+    box.clock.advance(timedelta(days=1))
+    cite(others[:1], climbing)
+    assert outcome(box)[1:] == ({}, {climbing["id"]})
 
 
 @pytest.mark.parametrize("project", ["private", "ops"])
@@ -102,3 +108,7 @@ def test_the_owners_answers_stand_and_a_refused_note_goes_with_its_task(box):
         box.owner.call("POST", "/decisions", {"reviews": [review["id"]], "choice": choice, "only": [note["id"]]})
     assert outcome(box)[1:] == ({unwanted["id"]: "archive"}, set())
     assert scout.note(wanted["id"])["path"].rpartition("/")[0] == "projects/ops"
+
+    box.clock.advance(timedelta(days=1))
+    cite([box.agent(name) for name in ("editor", "sysop", "clerk")], wanted)
+    assert outcome(box)[1:] == ({}, {wanted["id"]})

@@ -18,7 +18,7 @@ from appliance.librarian.keys import NewKey, add_key
 from appliance.librarian.library import Library
 from appliance.librarian.merging import merge_group
 from appliance.librarian.shelving import shelve_all
-from appliance.nervous.questions import Asked, question_id
+from appliance.nervous.questions import Asked, question_id, shift_question_id
 from bench.harness import eventually
 
 SECRET = "The staging password is hunter2!x9."
@@ -32,7 +32,8 @@ def ask(box, kind, *notes, **details):
     """Put a question as a dream does."""
     found = [details["draft"]] if "draft" in details else stored(box, *notes)
     pairs = tuple((note.id, note.text_hash) for note in found)
-    asked = Asked(id=question_id(*found), kind=kind, notes=pairs, reason="Why.", created=box.clock.now(), **details)
+    asked_id = question_id(*found) if pairs[1:] else shift_question_id(kind, *pairs[0], details.get("to"))
+    asked = Asked(id=asked_id, kind=kind, notes=pairs, reason="Why.", created=box.clock.now(), **details)
     box.library.questions.add([asked])
     return asked.id
 
