@@ -63,7 +63,10 @@ class Library:
         self.closing = threading.Event()
 
     def wait_until_open(self) -> None:
-        """An answer from half an index would be wrong, so a call waits for the whole one."""
+        """An answer from half an index would be wrong, so a call waits for the whole one.
+
+        Wait before taking the lock, which the opening needs.
+        """
         if not self.opened.wait(OPENING_PATIENCE):
             raise Unavailable(f"The index is being rebuilt; {self.unshelved} files remain. Try again in a minute.")
 

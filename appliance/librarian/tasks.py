@@ -76,6 +76,7 @@ def update_task(
     place = place_named(project, task=task, agent=caller.agent)
     require_place(caller, place)
     _check(library, change.state)
+    library.wait_until_open()
     with library.lock:
         data, old = task_file.read(library.notebook, place)
         if if_match not in (None, "*") and _etag(old).strip('"') != (if_match or "").removeprefix("W/").strip('"'):

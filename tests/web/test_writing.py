@@ -1,3 +1,4 @@
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -184,3 +185,19 @@ def test_a_credential_is_held_from_other_agents(box, field):
     clean = writer.write("Deploy on Fridays.")
     edit = writer.patch(f"/notes/{clean['id']}", json={field: token}, headers={"If-Match": clean["etag"]})
     assert "GitHub token" in problem(edit, 400)
+
+
+@pytest.mark.parametrize("route", ["PATCH /notes/{}", "POST /notes/{}/archive", "POST /notes/{}/restore"])
+def test_a_change_that_comes_while_the_box_opens_does_not_hold_up_the_opening(box, monkeypatch, route):
+    note_id, library = box.owner.write("Port 80")["id"], box.library
+    if route.endswith("restore"):
+        box.owner.call("POST", f"/notes/{note_id}/archive")
+    waiting, wait = threading.Event(), library.wait_until_open
+    monkeypatch.setattr(library, "wait_until_open", lambda: (waiting.set(), wait()))
+    library.opened.clear()
+    with ThreadPoolExecutor(1) as pool:
+        asked = route.format(note_id).split()
+        reply = pool.submit(box.owner.request, *asked, json={"body": "Port 81"}, headers={"If-Match": "*"})
+        assert waiting.wait(60)
+        box.box.catch_up()
+        assert reply.result().status_code == 200
