@@ -54,7 +54,7 @@ def edit_note(library: Library, caller: Caller, note_id: str, edit: Edit, *, if_
                 endorsed = new.endorsed and caller.owner
                 new = replace(new, edited=library.clock.now(), edited_by=caller.agent, endorsed=endorsed)
             before = changes.file_of(library, old).data
-            earlier.keep(library.journal.folder, old.id, before)
+            earlier.keep(library.journal.folder, old, before)
             files.write(library.notebook / old.path, note_file.rewrite(before, old, new), replacing=before)
             shelve(library, [old.path])
     embed(library, ids=[old.id], passages=PASSAGES_BEFORE_REPLY)

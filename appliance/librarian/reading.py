@@ -113,9 +113,9 @@ def list_notes(
 
 
 def earlier_texts(library: Library, caller: Caller, note_id: str) -> list[EarlierText]:
-    """What the note said before each edit, the oldest first."""
-    note = find_note(library, caller, note_id)
-    copies = earlier.kept(library.journal.folder, note.id)
+    """What the note said before each edit, the oldest first, as far as the caller may read where it was then."""
+    note, journal = find_note(library, caller, note_id), library.journal.folder
+    copies = [one for one in earlier.kept(journal, note.id) if caller.may_read(earlier.place_of(journal, note.id, one))]
     versions = [note_file.parse(note.path, copy.read_bytes(), datetime.now(UTC))[0] for copy in copies]
     return [EarlierText(old.title, old.body, old.edited_by or old.agent, old.edited or old.written) for old in versions]
 

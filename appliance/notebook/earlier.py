@@ -1,18 +1,26 @@
-"""The texts that edits replaced: whole copies of the note's file, under `journal/earlier/<id>/`."""
+"""The texts that edits replaced: whole copies of the note's file, under `journal/earlier/<id>/<its place then>/`."""
 
 from pathlib import Path
 
 from appliance.core import files
+from appliance.core.note import Note
+from appliance.core.place import Place, place_of_path
 
 
-def keep(journal: Path, note_id: str, data: bytes) -> None:
+def keep(journal: Path, note: Note, data: bytes) -> None:
     """Call this before the edit. A cut between the two leaves a spare copy, which the next try reuses."""
-    copies = kept(journal, note_id)
-    if not copies or copies[-1].read_bytes() != data:
+    copies, folder = kept(journal, note.id), journal / "earlier" / note.id / note.place.folder
+    if not copies or (copies[-1].parent, copies[-1].read_bytes()) != (folder, data):
         number = int(copies[-1].stem) + 1 if copies else 1
-        files.write(journal / "earlier" / note_id / f"{number:06}.md", data)
+        files.write(folder / f"{number:06}.md", data)
 
 
 def kept(journal: Path, note_id: str) -> list[Path]:
     """The oldest first."""
-    return sorted((journal / "earlier" / note_id).glob(f"{'[0-9]' * 6}.md"))
+    copies = (journal / "earlier" / note_id).rglob(f"{'[0-9]' * 6}.md")
+    return sorted(filter(Path.is_file, copies), key=lambda copy: copy.name)
+
+
+def place_of(journal: Path, note_id: str, copy: Path) -> Place:
+    """Where the note was when it said this. A promotion or a release shares the note's text, and no earlier one."""
+    return place_of_path(copy.relative_to(journal / "earlier" / note_id).as_posix())

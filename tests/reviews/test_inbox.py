@@ -301,3 +301,19 @@ def test_the_command_lists_decides_in_bulk_undoes_and_walks(box):
     os.close(ours)
     os.close(theirs)
     assert [note["id"] for note in box.owner.everything("/m/ops")] == [old["id"]]
+
+
+def test_what_a_note_said_in_a_narrower_place_stays_with_that_places_readers(box):
+    def edit(body):
+        assert scout.patch(path, json={"body": body}, headers={"If-Match": "*"}).status_code == 200
+
+    def versions(agent):
+        return [old["body"] for old in agent.call("GET", f"{path}/versions")["results"]]
+
+    scout, reader = box.agent("scout"), box.agent("reader")
+    path = f"/notes/{scout.write(SECRET)['id']}"
+    edit("The login is in the vault.")
+    decide(box, "yes")
+    edit("The login is in the safe.")
+    assert versions(reader) == ["The login is in the vault."]
+    assert versions(scout) == versions(box.owner) == [SECRET, "The login is in the vault."]
