@@ -134,11 +134,12 @@ def undo(library: Library, name: str, *, before_each: Callable[[Sequence[Step]],
         for batch in _batches(library.journal.steps(name)):
             with library.lock:
                 due = [step for step in batch if not library.journal.is_at(step)]
-                possible = [step for step in due if library.journal.is_at(step.reversed())]
+                stuck = {left.id for left in undone.left}
+                possible = [one for one in due if one.subject not in stuck and library.journal.is_at(one.reversed())]
                 before_each(possible)
                 dropped = change.apply([Group([step.reversed()]) for step in possible])
             restored = {step.subject for step in possible} - {group.steps[0].subject for group in dropped}
-            undone.restored.extend(sorted(restored))
+            undone.restored.extend(sorted(restored.difference(undone.restored)))
             undone.left.extend(
                 Left(step.subject, min(step.paths), "It has been changed, moved or removed since, and stays as it is.")
                 for step in due
@@ -148,10 +149,10 @@ def undo(library: Library, name: str, *, before_each: Callable[[Sequence[Step]],
 
 
 def _batches(steps: Iterator[Step], size: int = 50) -> Iterator[list[Step]]:
-    """Short runs of steps, so that writes go on between them. No run touches a file twice."""
+    """Short runs of steps, so that writes go on between them. No run touches a file or a subject twice."""
     batch: list[Step] = []
     for step in steps:
-        if len(batch) == size or any(step.paths & earlier.paths for earlier in batch):
+        if len(batch) == size or any(step.paths & other.paths or step.subject == other.subject for other in batch):
             yield batch
             batch = []
         batch.append(step)

@@ -24,6 +24,7 @@ def tidying(library: Library, agent: str) -> list[Step]:
     """The steps of one group, or none. Open items never go for their age, nor does what was added by hand.
 
     What the history does not say already goes into a file of its own there, so later appends do not hinder an undo.
+    That step comes first and shares the other's subject, so the file stays for as long as the items are off the desk.
     """
     now, path = library.clock.local(), context_file.path_of(agent)
     data = files.read(library.notebook / path) or b""
@@ -31,13 +32,14 @@ def tidying(library: Library, agent: str) -> list[Step]:
     if not dropped:
         return []
     after = context_file.changed(agent, data, without={item.id for item in dropped})
-    steps = [Step(f"context of {agent}", Version(path, data), Version(path, after))]
+    subject = f"context of {agent}"
+    steps = [Step(subject, Version(path, data), Version(path, after))]
     stamp = new_id(f"{files.digest(data)} {now.isoformat()}")
     record = f"agents/{agent}/history/{now.date()}_cleared-{stamp}.md"
     untold = [item for item in dropped if is_over(item, now) or not _is_in_history(library, item)]
     if entries := [_entry(item, agent, record, now) for item in untold]:
         text = file_heading(entries[0]) + b"".join(map(history_file.render, entries))
-        steps.append(Step(entries[0].id, None, Version(record, text)))
+        steps.insert(0, Step(subject, None, Version(record, text)))
     return steps
 
 

@@ -25,7 +25,10 @@ class Version:
 
 @dataclass(frozen=True)
 class Step:
-    """One record's way from one file to another, which may have the same path. None is no file."""
+    """One record's way from one file to another, which may have the same path. None is no file.
+
+    The steps of one subject are taken back from the last, and no further than the first that has to be left.
+    """
 
     subject: str  # the record's id
     before: Version | None
@@ -126,11 +129,11 @@ class Journal:
             files.remove(self.notebook / before.path, holding=before.data)
 
     def _roll_back(self, record: Path) -> list[Step]:
-        left = []
+        left: list[Step] = []
         for step in _steps_backwards(record):
             if self.is_at(step):
                 continue
-            if self.is_at(step.reversed()):
+            if self.is_at(step.reversed()) and all(later.subject != step.subject for later in left):
                 self._take(step.reversed())
             elif step.after and self._is_halfway(step):
                 files.remove(self.notebook / step.after.path)

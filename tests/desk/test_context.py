@@ -21,6 +21,7 @@ from appliance.librarian.shelving import shelve_all
 from appliance.librarian.tidying import agents_with_context, tidying
 from appliance.notebook import context_file
 from appliance.notebook.context_file import Item
+from appliance.notebook.journal import Group
 
 
 def say(agent, what, text=None, **fields):
@@ -217,3 +218,18 @@ def test_a_cut_at_any_sync_leaves_all_or_nothing_and_a_retry_makes_it_once(tmp_p
         if next(syncs) <= cut:
             break
     assert cut > 5
+
+
+@pytest.mark.parametrize("how", ["undone", "rejected"])
+def test_a_cleared_item_stays_in_the_history_when_it_cannot_go_back_on_the_desk(box, how):
+    scout, file = box.agent("scout"), box.notebook / "agents/scout/CONTEXT.md"
+    say(scout, "instruction", "Stays")
+    file.write_text(file.read_text() + "\n- [x] Written by hand alone\n")
+    with changes.changing(box.library, "dream/one") as change:
+        assert change.apply([Group(tidying(box.library, "scout"))]) == []
+        say(scout, "instruction", "Since")
+        if how == "rejected":
+            change.take_back()
+    if how == "undone":
+        assert changes.undo(box.library, "dream/one").restored == []
+    assert "Written by hand alone" in [entry["body"] for entry in scout.everything("/history")]
