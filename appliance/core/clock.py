@@ -38,6 +38,7 @@ class Clock:
         try:
             if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
                 moment = self.placed(datetime.fromisoformat(text) + timedelta(days=end_of_day))
+                moment = moment if is_plausible(moment) else moment.astimezone(UTC)  # before zones, offsets had seconds
             else:  # a + that was not escaped in a URL arrives as a space
                 moment = datetime.fromisoformat(re.sub(r"(?<=:\d\d) (?=\d\d:\d\d$)", "+", text.upper()))
         except (ValueError, OverflowError):

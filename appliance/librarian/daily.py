@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 from msgspec import Struct
 
@@ -40,8 +40,14 @@ class Daily(Struct, frozen=True):
 def read_daily(library: Library, caller: Caller, day: str | date) -> Daily:
     """Made for the caller. A day is a date on the owner's clock, `today` or `yesterday`."""
     day = _day(library, day) if isinstance(day, str) else day
-    that_day = filter_for(library, caller, Selection(since=day.isoformat(), until=day.isoformat()))
-    found, _ = lookup.listing(library.index, dataclasses.replace(that_day, forms=("note", "history")), limit=MOST_READ)
+    try:
+        since, until = (library.clock.placed(datetime.combine(one, time())) for one in (day, day + timedelta(days=1)))
+        since, until = since.astimezone(UTC), until.astimezone(UTC)
+    except (OverflowError, ValueError):
+        raise Invalid(f"{day} is at the edge of the calendar. Write a day such as 2026-03-01.") from None
+    readable = filter_for(library, caller, Selection())
+    that_day = dataclasses.replace(readable, since=since, until=until, forms=("note", "history"))
+    found, _ = lookup.listing(library.index, that_day, limit=MOST_READ)
     by_agent: dict[str, list[Note]] = defaultdict(list)
     for note in reversed(found):
         by_agent[note.agent].append(note)

@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 
 from appliance.core import files
 from appliance.core.access import Caller
+from appliance.core.clock import is_plausible
 from appliance.core.credentials import credential_in
 from appliance.core.errors import Invalid
 from appliance.core.names import new_id
@@ -142,7 +143,7 @@ def refuse_purged_text(library: Library, text: str) -> None:
 def _on_the_wall(library: Library, moment: datetime) -> datetime:
     """Before time zones, local time was off by odd seconds, which RFC 3339 cannot write."""
     local = library.clock.local(moment)
-    return moment if local.second != moment.second else local
+    return local if is_plausible(local) else moment
 
 
 def _current_part(library: Library, entry: Note) -> tuple[str, bytes | None]:

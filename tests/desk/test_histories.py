@@ -1,7 +1,7 @@
 from datetime import UTC, date, datetime, timedelta
 
 from appliance.core.access import Caller
-from appliance.librarian.daily import write_daily
+from appliance.librarian.daily import write_changed_days, write_daily
 from appliance.librarian.history import PART_BYTES, NewEntry, append_entry
 from bench.harness import QUIET, eventually
 
@@ -130,3 +130,20 @@ def test_a_snapshot_is_overwritten_but_a_hand_edit_is_saved_aside(box):
     assert wide.everything("/snapshots", agent="scout") == []
     assert [each["name"] for each in scout.everything("/snapshots")] == ["queue"]
     assert scout.get("/snapshots", params={"agent": "../x"}).status_code == 400
+
+
+def test_a_note_from_before_time_zones_has_its_day_and_stops_no_view(start_box):
+    box = start_box(QUIET + '[server]\ntimezone = "America/New_York"\n')
+    scout, before = box.agent("scout"), box.clock.now()
+    scout.write("The battle was lost.", created="1815-06-18T12:00:00Z")
+    scout.write("As early as can be.", created="1000-01-01T00:00:00Z")
+    log(scout, "So is this.", created="1000-01-01T00:00:00Z")
+    write_changed_days(box.library, since=before)
+    assert "The battle" in (box.notebook / "daily/1815-06-18.md").read_text()
+    texts = scout.call(
+        "POST", "/sync/files", {"paths": [*scout.call("GET", "/sync")["files"].keys() - {"MEMORY.md", "BRIEFING.md"}]}
+    )["texts"]
+    assert "As early" in texts["daily/0999-12-31.md"]
+    assert bodies(scout) == ["So is this."]
+    assert scout.write("The treaty was signed.", created="1814-12-24")["created"] == "1814-12-24T04:56:02Z"
+    assert [scout.get(f"/daily/{day}").status_code for day in (date.min, date.max)] == [200, 400]
