@@ -129,9 +129,10 @@ class Dreamer:
             if not report.dry_run:
                 reports.save(library, report)  # so that a change is never in the journal without a dream to undo
             dream(library, report)
-        except Exception as error:  # the change has been taken back; the owner must hear of it in the report
+        except Exception as error:  # the owner must hear of it in the report
             log.exception("Dream %s failed.", report.id)
-            report.accepted, report.summary = False, f"The dream failed ({error!r}). The server's log has the details."
+            outcome = "Its changes passed the grade, and can be undone. " * (report.accepted and not report.dry_run)
+            report.summary = f"The dream failed ({error!r}). {outcome}The server's log has the details."
             report.troubles.append(report.summary)
         report.state = "finished"
         if not report.dry_run:

@@ -222,3 +222,16 @@ def test_writes_go_on_while_the_grader_hangs_or_dies_and_the_dream_says_so(box, 
     assert said in report["summary"]
     assert set(ids(box.owner.everything("/m/ops"))) == set(ids(notes))
     assert all(child.returncode is not None for child in children)
+
+
+def test_a_failure_after_the_commit_does_not_report_the_changes_as_taken_back(box, monkeypatch):
+    def fail(*_):
+        raise KeyError("morning")
+
+    monkeypatch.setattr(night, "prepare_morning", fail)
+    box.owner.write("The van is in bay 4")
+    box.owner.write("The van is in bay 4.")
+    report = box.owner.dream()
+    assert (report["accepted"], len(box.owner.everything("/m/ops"))) == (True, 1)
+    assert "can be undone" in report["summary"]
+    assert "dream.rejected" not in [event["topic"] for event in box.owner.call("GET", "/events")["results"]]
