@@ -16,6 +16,7 @@ from appliance.core.place import place_named
 from appliance.exchange.entries import Entry, Reading
 from appliance.index import lookup
 from appliance.librarian.fields import MAX_LINE, checked_body, checked_labels, checked_line
+from appliance.librarian.history import desk_place
 from appliance.librarian.holding import held_if_secret
 from appliance.librarian.library import Library
 from appliance.librarian.writing import CLOCK_SKEW
@@ -45,8 +46,7 @@ def drafted(bringing: Bringing, reading: Reading, entry: Entry, modified: dateti
     place = place_named(project, task=None if entry.history else entry.task, agent=author)
     kind = entry.kind or (entry.likely_kind if caller.owner or entry.likely_kind in caller.role.kinds else "fact")
     if entry.history:
-        caller.require_writer()
-        caller.require_read(place)
+        desk_place(caller, project)  # refuses what the key could not add to its history either
     else:
         caller.require_write(place, kind)
     now = library.clock.now()

@@ -17,7 +17,7 @@ from appliance.librarian.changes import Left, Undone
 from appliance.librarian.library import Library
 from appliance.librarian.orphans import bring_back
 from appliance.librarian.shelving import shelve
-from appliance.notebook import layout, note_file
+from appliance.notebook import earlier, layout, note_file
 from appliance.notebook.journal import Group, Step, Version
 
 _CHANGED = "It has been changed or superseded since, and stays as it is."
@@ -106,7 +106,8 @@ def _step_back(library: Library, step: Step, written: Version, note: Note) -> St
     if library.journal.is_at(step.reversed()):
         successor = step.before and note.superseded_by and lookup.get(library.index, note.superseded_by)
         return _SUCCESSOR_STAYS if successor and note.id in successor.supersedes else step.reversed()
-    if step.before or note.form != "note":
+    # An edit of a note's details alone leaves no mark in its file, but it does leave an earlier copy.
+    if step.before or note.form != "note" or earlier.kept(library.journal.folder, note.id):
         return _CHANGED
     imported, _ = note_file.parse(written.path, written.data, note.written)
     replaced = note.status == "superseded" and not (note.reason or "").startswith("Dream")

@@ -266,3 +266,21 @@ def test_the_command_works_without_a_server_and_fails_on_a_refusal(tmp_path, mod
     assert "Refused notes.jsonl:1: It names no project" in done.stdout
     status = json.loads(commonplace("status", "--json", "--data", tmp_path / "data").stdout)
     assert (status["notes"]["active"], status["pending"]) == (1, 0)
+
+
+def test_undo_keeps_a_note_whose_details_someone_has_edited(box, tmp_path):
+    lines = "\n".join(json.dumps({"body": body}) for body in ("Endorsed", "Tagged", "Untouched"))
+    report = bring(box, lay_out(tmp_path / "w", {"a.jsonl": lines}))
+    by_body = {one["body"]: one["id"] for one in records(box)}
+    for body, change in (("Endorsed", {"endorsed": True}), ("Tagged", {"tags": ["mine"]})):
+        assert box.owner.patch(f"/notes/{by_body[body]}", json=change, headers={"If-Match": "*"}).status_code == 200
+    assert len(undo(box, report)["left"]) == 2
+    assert bodies(box) == ["Endorsed", "Tagged"]
+
+
+def test_an_imported_history_reaches_no_further_than_a_written_one(box, tmp_path):
+    root, scout = lay_out(tmp_path / "w", {"memory/2026-03-14.md": DAILY}), box.agent("scout")
+    assert scout.post("/history", json={"body": "For all", "project": "global"}).status_code == 403
+    report = bring(box, root, agent=scout, project="global")
+    assert "may not write to global" in reasons(report, "refused")["memory/2026-03-14.md"]
+    assert records(box) == []
