@@ -1,8 +1,9 @@
 """Bury facts among routine lines in agents' histories, dream, and count what became a note.
 
 `prose` puts the notes of nights.jsonl into entries among the lines of routine.txt, with a dream after each night.
-`daily` imports the lines of daily.jsonl as daily files in four languages. daily_other.jsonl is a second such set,
-on which no rule was tuned. All are model-written and model-labelled.
+`daily` imports the lines of daily.jsonl as daily files in four languages. daily_other.jsonl and
+daily_terse.jsonl are two more such sets; no rule was tuned on the results of the last.
+All are model-written and model-labelled.
 """
 
 import argparse

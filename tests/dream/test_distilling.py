@@ -86,6 +86,18 @@ def test_daily_files_give_their_lessons_in_any_language_and_not_their_recurring_
     assert set(lifted(box)[1]) == set(lasting)
 
 
+def test_a_plain_bullet_is_lifted_and_a_mishap_or_bare_code_is_not(box):
+    lasting = ["Plumber: Ada Voss, 555-0177", "The guest network is called Orchard", "No meetings on her day off."]
+    passing = [
+        "An invoice bounced because the client had changed its address.",
+        "Could not find last year's photo of the stand.",
+        *(f"Fetching rates from the Parcelo API failed with 429 after {n} requests." for n in (16, 65)),
+        "`hugo --minify --buildFuture`",
+    ]
+    log(box.agent("scout"), "".join(f"- {line}\n" for line in lasting + passing), project="ops")
+    assert set(lifted(box)[1]) == set(lasting)
+
+
 @pytest.mark.parametrize("change", [{"body": "The ledger is never backed up."}, {"place": GLOBAL}])
 def test_the_audit_stops_other_words_and_a_wider_place(box, monkeypatch, change):
     def careless(view):

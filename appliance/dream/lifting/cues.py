@@ -2,9 +2,11 @@
 
 import re
 
+from appliance.core.language import is_english
 from appliance.core.note import Kind
 from appliance.core.text import without_markup
 from appliance.dream.lifting.pieces import Piece
+from appliance.dream.mishaps import is_one_off
 
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 
@@ -15,14 +17,14 @@ def _cue(words: str, unspaced: str = "") -> re.Pattern[str]:
 
 _DECISION = _cue(
     r"decided|decisions?|agreed|settled on|chose|opted|from now on|going forward|henceforth|policy|no longer"
-    r"|we (?:will|won't|set|now)|switch(?:ed|ing) (?:to|from)"
+    r"|we (?:will|won't|set|now)|going with|switch(?:ed|ing) (?:to|from)"
     r"|entschieden|entscheidung(?:en)?|beschlossen|beschl[uü]sse?|vereinbart|ab (?:sofort|jetzt)|künftig",
     "决定|決定|决策|约定|今后|以后|从现在|改用|改为|统一|採用|方針|ことにし|ことにな|今後|決め",
 )
 _PREFERENCE = _cue(
     r"prefer(?:s|red|ences?)?|wants|(?:dis)?likes|hates|loves|insists|(?:does not|doesn't) (?:want|like)|would rather"
     r"|bevorzugt|möchte|mag|wünscht|lieber|vorlieben?|präferenz(?:en)?",
-    "喜欢|喜歡|偏好|希望|讨厌|要求|习惯|好み|好む|好き|嫌い|ほしい|欲しい",
+    "喜欢|喜歡|不爱|偏好|希望|讨厌|要求|习惯|好み|好む|好き|嫌い|ほしい|欲しい",
 )
 _LESSON = _cue(
     r"lessons?|learn(?:ed|t|ings?)|turn(?:s|ed) out|root cause|caused by|gotchas?|workaround|remember|important"
@@ -35,7 +37,7 @@ _RULE = _cue(
     r"always|never|must|requires?|required|only|unless|otherwise|because|cannot|can't|do not|don't|ha(?:s|ve) to"
     r"|needs|should|instead of|at most|limit|deadline|due|expires?|renews?"
     r"|immer|nie(?:mals)?|muss|müssen|darf|dürfen|nur|sonst|weil|braucht|benötigt|frist|höchstens|spätestens",
-    "必须|不要|不能|一律|总是|永远|只能|只支持|否则|因为|需要|禁止|上限|截止|到期|不支持"
+    "必须|一定要|务必|不要|不能|一律|总是|永远|只能|只支持|否则|因为|需要|禁止|上限|截止|到期|不支持"
     "|必ず|必要|常に|ないと|ないこと|べき|期限|締め?切|のみ|ため",
 )
 _CONSEQUENCE = _cue(
@@ -47,12 +49,12 @@ _STATE = _cue(
     r"is|are|has|have|runs|uses|costs|pays|owes?|lives|takes|holds|keeps|accepts|supports|listens|belongs|owns"
     r"|every|each|per|monthly|weekly|will be"
     r"|ist|sind|hat|liegt|liegen|läuft|kostet|beträgt|heißt|gilt|jede[nrm]?|pro|monatlich",
-    "是|位于|每[天周月年]|负责|地址|存放|使用|です|である|にある|毎[日週月年]|担当|は",
+    "是|位于|每[天周月年]|负责|地址|存放|使用|です|である|にある|毎[日週月年]|ごと|担当|は",
 )
 _PASSING = _cue(
     r"today|tonight|yesterday|tomorrow|this (?:morning|afternoon|evening|run|pass|session|shift|cycle)|right now"
     r"|currently|so far|still|as usual|the usual|than usual|as (?:scheduled|expected)|at the moment|again|in progress"
-    r"|heute|gestern|gerade|aktuell|derzeit|noch|wie (?:üblich|immer|geplant)",
+    r"|heute|gestern|morgen|gerade|aktuell|derzeit|noch|wie (?:üblich|immer|geplant)",
     "今天|今日|昨天|昨日|明天|明日|目前|当前|正在|继续|本日|現在|引き続き|作業中|対応中|今朝",
 )
 _ALL_IS_WELL = _cue(
@@ -86,6 +88,23 @@ _PARTICULARS = (
 _TO_DO = re.compile(
     r"\[ \] |(?:TODO|To do)\b|(?:Prepare|Draft|Write|Collect|Outline|Send|Renew|Book|Ask|Call|Follow up|Schedule) "
 )
+_REFERENCE = re.compile(  # what one looks up: a phone number, an address of any kind, a name, an account
+    r"(?<![\d-])(?!\d{4}-\d\d-)\+?\d{3,}[ -]\d{3,}|\b[a-z]\w+:/{0,2}[\w.-]+/\w|\b(?:is|are) (?:called|named)\b"
+    r"|\b(?:phone|address|birthday|anniversary|account|id|serial|[Nn]o\.|number)\b:?(?: is)? #?[A-Z]*\d"
+)
+_BAN = re.compile(r"No (?:[\w-]+ ){1,3}(?:on|in|at|after|before|during|without|near)\b")
+_PAST = re.compile(
+    r"(?<!\bis )(?<!\bare )(?<!\bbe )\b(?:\w{2,}(?<!e)ed|was|were|had|did|came|went|got|took|ran|sent|said|made|left)\b"
+    r"|\b(?:war|waren|wurden?|kam|kamen|ging|hatte)\b|\b(?:\w*ge\w{3,}(?:t|en)|(?:be|ver|er)\w{3,}(?:t|en))\W*$"
+    r"|了|已|[しっれい]た|済",
+    re.IGNORECASE,
+)
+_GERMAN_PRESENT = re.compile(r"\b(?:wird|werden)\b")
+_UNDER_WAY = re.compile(
+    r"^\w{3,}ing\b|\b(?:is|are|am) (?:\w+ing|ready|up|down|back|empty|open|fine)\b|\b(?:I|my|now|next|then|almost"
+    r"|halfway|pending|waiting|queue|inbox|usage|fast|fertig|bald)\b"
+)
+_CODE = re.compile(r"\s*(?:(```|~~~).*\1|`[^`]+`)\s*", re.DOTALL)
 _LEAD = re.compile(r"^(?:[^\w`/~]|\d\d?:\d\d(?::\d\d)?)+")
 
 
@@ -102,11 +121,16 @@ def weight(piece: Piece) -> float:
         (_CONSEQUENCE.search(text), 0.7),
         (_STATE.search(text), 0.7),
         (particulars, 0.8 * min(particulars, 2)),
+        (_REFERENCE.search(text), 0.8),
+        (piece.alone and _is_timeless(text), 0.5 if _STATE.search(text) else 0.9),
+        (_BAN.match(text) and _is_timeless(text), 1.4),
         (size >= 14, 0.6),
         (piece.whole, 0.5),
         (_is_telling(section) and len(section) <= 40, 2.0),
         (_STATUS_HEADING.search(section) and not _is_telling(section), -1.0),
         (_DOING.match(text) and not is_telling, -1.8),
+        (is_one_off(text) and not is_telling, -2.5),
+        (_CODE.fullmatch(piece.text), -2.0),
         (_PASSING.search(text), -1.0),
         (_ALL_IS_WELL.search(piece.text), -1.3),
         (size > 150, -2.5),  # pasted output meets every cue somewhere
@@ -126,6 +150,14 @@ def kind_of(piece: Piece) -> Kind:
         if _PREFERENCE.search(text):
             return "preference"
     return "fact"
+
+
+def _is_timeless(text: str) -> bool:
+    """A log tells what happened or is happening. What does neither was jotted down to be kept."""
+    if not (is_english(text) or _STATE.search(text) or _RULE.search(text)):
+        return False  # in a language without cues, the past would go unnoticed
+    is_past = _DOING.match(text) or (_PAST.search(text) and not _GERMAN_PRESENT.search(text))
+    return not (is_past or any(cue.search(text) for cue in (_PASSING, _ALL_IS_WELL, _UNDER_WAY)))
 
 
 def _is_telling(text: str) -> bool:

@@ -27,6 +27,7 @@ class Piece(NamedTuple):
     text: str
     heading: str
     whole: bool  # a table, code or a nested list
+    alone: bool = False  # all of its bullet or paragraph
 
 
 def pieces(entry: Note) -> Iterator[Piece]:
@@ -35,7 +36,7 @@ def pieces(entry: Note) -> Iterator[Piece]:
         if _STRUCTURED.search(block.text):
             yield Piece(block.text, heading, whole=True)
         else:
-            yield from (Piece(text, heading, whole=False) for text in _sentences(block.text))
+            yield from (Piece(text, heading, whole=False, alone=text == block.text) for text in _sentences(block.text))
 
 
 def _sentences(text: str) -> Iterator[str]:

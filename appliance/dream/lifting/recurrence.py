@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from appliance.core.note import Note
 from appliance.dream.lifting.pieces import Piece, pieces
+from appliance.dream.mishaps import is_one_off
 
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _NAMES = re.compile(r"(?<=\s)[A-Z][\w-]*(?: [A-Z][\w-]*)*")
@@ -35,7 +36,7 @@ class Recurrence:
     def weight(self, piece: Piece) -> float:
         """Zero or less. A line that comes back unchanged may be a fact that is being restated, so that weighs least."""
         shape = _shape(piece.text)
-        if len(self._wordings[shape]) >= 3:
+        if len(self._wordings[shape]) >= (2 if is_one_off(piece.text) else 3):
             return -4.0
         if len(self._wordings[_outline(piece.text)]) >= 5:
             return -2.5
