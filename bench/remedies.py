@@ -47,14 +47,15 @@ def play(box: RunningBox) -> Iterator[Case]:
     box.clock.set(datetime(2031, 3, 3, tzinfo=UTC))
     for number, _ in enumerate(labelled("job")):
         agents[0].call("PUT", f"/jobs/job{number}", {"schedule": "0 6 * * *"})
-    notes = [agents[0].write(note)["id"] for _, (_, note) in labelled("failure")]
+    failures = [case for _, case in labelled("failure")]
+    notes = [agents[0].write(note)["id"] for _, note in failures]
     box.clock.advance(timedelta(hours=6, minutes=30))
     for day in range(7):
         for number, (_, detail) in enumerate(labelled("job")):
             agents[0].call("POST", f"/jobs/job{number}/runs", {"ok": True, "detail": detail})
         for number, (_, detail) in enumerate(labelled("source")):
             agents[1].call("POST", f"/sources/source{number}", {"ok": False, "detail": detail})
-        for _, (failure, _) in labelled("failure"):
+        for failure, _ in failures:
             agents[day % 3].call("POST", "/history", {"body": failure, "project": "ops"})
         box.clock.advance(timedelta(hours=24 if day < 6 else 1))
     box.settle()
@@ -74,7 +75,7 @@ def picks(counsel: Counsel | None, cases: list[Case]) -> Iterator[tuple[str, boo
             chosen = counsel.remedy(symptom) if counsel and len(symptom.remedies) > 1 else None
             yield case.family, symptom.remedies[chosen or 0].name == case.right
     entry = next(case.symptom.failure.source for case in cases if case.symptom and case.symptom.failure)
-    for turn, (_, (failure, *texts)) in enumerate(labelled("lesson")):
+    for turn, (failure, *texts) in enumerate(CASES["lesson"]["first"]):
         lessons = [Lesson(texts[(at - turn) % len(texts)], entry) for at in range(len(texts))]
         chosen = counsel.lesson(Lesson(failure, entry), lessons) if counsel else None
         yield "lesson", lessons[chosen or 0].text == texts[0]

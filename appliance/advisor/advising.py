@@ -97,6 +97,8 @@ def _is_about(proposal: Proposal, symptom: Symptom) -> bool:
 
 
 def _covers(library: Library, proposal: Proposal, symptom: Symptom) -> bool:
+    if proposal.state in ("lapsed", "approved") and _is_overtaken(proposal, symptom):
+        return False
     rest = RESTS.get(proposal.state)
     has_rested = rest is not None and library.clock.now() - (proposal.decided or proposal.created) > rest
     return not has_rested and _is_about(proposal, symptom)
@@ -107,9 +109,15 @@ def _let_lapse(library: Library, symptoms: list[Symptom]) -> None:
         for proposal in proposals.load_all(library):
             if proposal.state != "open":
                 continue
-            stands = any(_is_about(proposal, one) and not _is_outdated(proposal.change, one) for one in symptoms)
+            about = (one for one in symptoms if _is_about(proposal, one))
+            stands = any(not (_is_outdated(proposal.change, one) or _is_overtaken(proposal, one)) for one in about)
             if not stands or broken_citation(library, proposal.evidence):
                 proposals.save(library, replace(proposal, state="lapsed", decided=library.clock.local()))
+
+
+def _is_overtaken(proposal: Proposal, symptom: Symptom) -> bool:
+    """Whether it is advice only because there was no change to offer, and now there is one."""
+    return proposal.change is None and proposal.model is None and symptom.remedies[0].change is not None
 
 
 def _is_outdated(change: Change | None, symptom: Symptom) -> bool:

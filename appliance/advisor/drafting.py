@@ -5,8 +5,9 @@ from datetime import datetime
 
 from appliance.advisor.changes import Rule, described
 from appliance.advisor.counsel import Counsel
-from appliance.advisor.fixes import exposure, rule_from
+from appliance.advisor.fixes import exposure
 from appliance.advisor.proposal import Proposal
+from appliance.advisor.rules import rule_from
 from appliance.advisor.symptom import Evidence, Lesson, Remedy, Symptom
 from appliance.core.errors import ModelUnavailable
 from appliance.core.note import Note
@@ -33,7 +34,7 @@ def draft_proposal(library: Library, counsel: Counsel, symptom: Symptom, proposa
         why_not = error.detail
     remedy, evidence = draft.remedy, symptom.evidence
     if isinstance(remedy.change, Rule) and symptom.failure and draft.lesson:
-        rule = Rule(draft.wording or rule_from(symptom.failure, draft.lesson))
+        rule = Rule(draft.wording or rule_from(symptom.failure.text, draft.lesson.text) or remedy.change.text)
         warning = exposure(symptom.failure.source.place, draft.lesson.source.place)
         remedy = dataclasses.replace(remedy, change=rule, warning=warning)
         evidence = _with_source(library, evidence, draft.lesson.source)

@@ -10,9 +10,11 @@ from http import HTTPStatus
 
 from appliance.advisor.fixes import cures, remedies_for
 from appliance.advisor.histories import Histories, sentences, terms_of
+from appliance.advisor.rules import case_of, rule_from
 from appliance.advisor.symptom import MOST_CITED, Evidence, Lesson, Outcome, Symptom
 from appliance.core import files
 from appliance.core.note import Note
+from appliance.dream.mishaps import tells_of_failure
 from appliance.dream.report import counted
 from appliance.librarian.excerpts import clipped
 from appliance.librarian.library import Library
@@ -22,23 +24,10 @@ MOST_WORDINGS = 400
 SAME_BY_WORDS = 0.6  # the share of their terms that two wordings have in common
 SAME_BY_MEANING = 0.6  # their cosine; a little more if they have only two terms in common
 
-_FAILURE = re.compile(
-    r"\b(?:fail(?:s|ed|ing|ures?)?|error(?:s|ed)?|crash(?:es|ed|ing)?|time[sd]? out|timeouts?|refused|rejected|denied"
-    r"|broke|aborted|hung|hangs|stuck|died|killed|bounced|could(?: not|n['’]t)|can(?:not|['’]t)|unable to|ran out of"
-    r"|out of (?:memory|disk|space)|no space left|not found|unreachable|deadlock(?:ed)?|threw|blocked by|locked out"
-    r"|rate.limited|throttled|(?:got|returned|gave|hit|with|http) (?:an? )?[45]\d\d|\w+(?:error|exception))\b",
-    re.IGNORECASE,
-)
-_NO_FAILURE = re.compile(
-    r"\b(?:no|zero|0|without|never|not|none|nothing)(?: \w+){0,2} "
-    r"(?:fail|error|crash|time|reject|stuck|bounce|broke)\w*"
-    r"|\b(?:fail|error)\w*\s*[:=]\s*(?:0|none)\b|\berror (?:rate|budget|log|handling|message|page)s?\b"
-    r"|\b(?:reviewed|checked|scanned|counted|triaged|monitored|listed)(?: \w+){0,3} (?:fail|error|crash|reject)\w*"
-    r"|\bcan(?:not|['’]t) (?:wait|believe|imagine|thank)\b",
-    re.IGNORECASE,
-)
 _OF_ANY_FAILURE = terms_of("failed failure error got hit today still tried time run could step task job")
+_NAME = re.compile(r"(?<= )[A-Z][a-z]\w+")
 _HTTP_STATUSES = frozenset(str(status.value) for status in HTTPStatus if status >= 400)
+_OF_STATUSES = frozenset(word for status in HTTPStatus for word in status.phrase.split())
 
 
 @dataclass(frozen=True)
@@ -59,7 +48,7 @@ def failure_symptoms(histories: Histories) -> Iterator[Symptom]:
         tally = Counter(term for one in group for term in one.terms)
         core = frozenset(term for term, count in tally.items() if 2 * count >= len(group))
         if len(core) >= 2 and not any(len(core & terms_of(rule)) >= 0.8 * len(core) for rule in rules):
-            yield from _symptom(histories, group, agents, core)
+            yield _symptom(histories, group, agents, core)
 
 
 def is_same_failure(subject: Iterable[str], other: Iterable[str]) -> bool:
@@ -76,16 +65,16 @@ def failure_outcome(library: Library, subject: tuple[str, ...], since: datetime)
     return Outcome(len(again) <= 1, f"The histories show the failure {counted(len(again), 'time')} since.")
 
 
-def _symptom(histories: Histories, group: Sequence[Mishap], agents: list[str], core: frozenset[str]) -> list[Symptom]:
-    typical = max(group, key=lambda one: len(one.terms & core) / len(one.terms | core))
+def _symptom(histories: Histories, group: Sequence[Mishap], agents: list[str], core: frozenset[str]) -> Symptom:
+    typical = max(group, key=lambda one: (bool(case_of(one.sentence)), len(one.terms & core) / len(one.terms | core)))
     failure, entries = Lesson(typical.sentence, typical.entry), [one.entry for one in group]
     lessons, note = cures(histories, failure, entries, core)
     remedies = remedies_for(histories, failure, entries, core, lessons, note)
-    if not remedies:
-        return []
     latest_of_each = {entry.agent: entry for entry in entries}.values()
     cited = list({entry.id: entry for entry in (typical.entry, *latest_of_each, *reversed(entries))}.values())
-    shown = [*sorted(cited[:MOST_CITED], key=lambda entry: entry.age_key), *filter(None, [note])]
+    shown = sorted(cited[:MOST_CITED], key=lambda entry: entry.age_key)
+    shown += [lesson.source for lesson in lessons[:1] if lesson.source not in (*shown, note)]
+    shown += filter(None, [note])
     quoted = clipped(" ".join(typical.sentence.split()).rstrip(";"), 60)
     finding = (
         f"{', '.join(agents[:-1])} and {agents[-1]} have hit the same failure {len(group)} times since "
@@ -94,15 +83,16 @@ def _symptom(histories: Histories, group: Sequence[Mishap], agents: list[str], c
     account = f"Several agents keep hitting this failure: {quoted} "
     account += f"The fix: {clipped(note.body, 150)}\n\nWhat kind of fix is this?" if note else ""
     evidence = [Evidence.of(histories.whole(one)) for one in shown]
-    return [Symptom("recurring-failure", _hashed(core), finding, evidence, remedies, account, failure, tuple(lessons))]
+    usable = tuple(lesson for lesson in lessons if rule_from(failure.text, lesson.text))
+    return Symptom("recurring-failure", _hashed(core), finding, evidence, remedies, account, failure, usable)
 
 
 def _mishaps(entries: Iterable[Note]) -> Iterator[Mishap]:
     """The first sentence of each entry that tells of a failure. One that is too short to say which takes the next."""
     for entry in entries:
-        parts = sentences(entry.body) if _FAILURE.search(entry.body) else []
+        parts = sentences(entry.body) if tells_of_failure(entry.body) else []
         for at, sentence in enumerate(parts):
-            if _FAILURE.search(_NO_FAILURE.sub(" ", sentence)):
+            if tells_of_failure(sentence):
                 if len(terms_of(sentence) - _OF_ANY_FAILURE) < 3:
                     sentence = " ".join(parts[at : at + 2])
                 yield Mishap(entry, sentence, terms_of(sentence) - _OF_ANY_FAILURE)
@@ -131,9 +121,15 @@ def _is_alike(histories: Histories, one: Mishap, other: Mishap) -> bool:
     shared = len(one.terms & other.terms)
     if shared < 2 or (_statuses(one) and _statuses(other) and not _statuses(one) & _statuses(other)):
         return False
-    if shared / len(one.terms | other.terms) >= SAME_BY_WORDS:
+    if shared / len(one.terms | other.terms) >= SAME_BY_WORDS or (shared >= 3 and _share_a_name(one, other)):
         return True
     return (histories.cosine(one.sentence, other.sentence) or 0) >= SAME_BY_MEANING + 0.06 * (shared == 2)
+
+
+def _share_a_name(one: Mishap, other: Mishap) -> bool:
+    """The same status from the same named service, whatever each agent wanted of it."""
+    ours, theirs = (set(_NAME.findall(mishap.sentence)) - _OF_STATUSES for mishap in (one, other))
+    return bool(ours & theirs and _statuses(one) & _statuses(other))
 
 
 def _statuses(mishap: Mishap) -> frozenset[str]:

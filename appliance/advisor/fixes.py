@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from appliance.advisor.changes import LONGEST_RULE, Rule, Trigger, fault_in, plain_line
+from appliance.advisor.changes import Rule, Trigger, fault_in, plain_line
 from appliance.advisor.histories import Histories, sentences, terms_of
+from appliance.advisor.rules import rule_from
 from appliance.advisor.symptom import Lesson, Remedy
 from appliance.core.note import Note
 from appliance.core.place import Place
@@ -31,7 +32,7 @@ _NO_FIX = re.compile(r"\b(?:no|not|nothing|never|\w+n['’]t)(?: \w+){0,2} (?:fi
 def cures(
     histories: Histories, failure: Lesson, entries: Sequence[Note], core: frozenset[str]
 ) -> tuple[list[Lesson], Note | None]:
-    """The sentences that may hold the fix, the most repeated first, and a note that holds it, if there is one."""
+    """The sentences that may hold the fix, the most useful first, and a note that holds it, if there is one."""
     note = _note_with_fix(histories.library, failure, core, {entry.agent for entry in entries})
     ids = {entry.id for entry in entries}
     about_it = [one for one in histories.entries if one.id in ids or len(core & terms_of(one.body)) >= 0.6 * len(core)]
@@ -41,7 +42,8 @@ def cures(
             if len(sentence) <= LONGEST_LESSON and not fault_in(Rule(plain_line(sentence))):
                 wordings.setdefault(terms_of(sentence), []).append(Lesson(sentence, source))
     ranked = sorted(wordings.values(), key=lambda alike: len({one.source.agent for one in alike}), reverse=True)
-    return [min(alike, key=lambda one: one.source.age_key) for alike in ranked[:MOST_LESSONS]], note
+    lessons = [min(alike, key=lambda one: one.source.age_key) for alike in ranked]
+    return sorted(lessons, key=lambda one: not rule_from(failure.text, one.text))[:MOST_LESSONS], note
 
 
 def remedies_for(
@@ -54,31 +56,23 @@ def remedies_for(
 ) -> list[Remedy]:
     """A trigger comes first: it costs an agent's prompt nothing until it is needed."""
     remedies = [trigger] if note and (trigger := _trigger(histories, note, entries, core)) else []
-    if lessons:
+    if lessons and (rule := rule_from(failure.text, lessons[0].text)):
         later = sum(entry.created > min(lesson.source.created for lesson in lessons) for entry in entries)
         replay = f"{later} of the {len(entries)} failures came after a fix had been written down, and a rule would "
         replay += "have put it in the agent's briefing."
         replay = replay if later else "The fix has only just been written down, so it has had no chance to help yet."
         option = "The fix is one short habit that every agent should always keep."
-        remedies.append(Remedy("rule", option, Rule(rule_from(failure, lessons[0])), replay=replay))
-    if not remedies:
-        advice = f"Point the agents to note {note.id}, which seems to hold the fix." if note else ""
-        advice = (
-            advice or "No note or entry says how to avoid it. Have one agent find the cause and write the fix down."
-        )
-        remedies.append(Remedy("advice", "", advice=advice))
-    return remedies
+        remedies.append(Remedy("rule", option, Rule(rule), replay=replay))
+    return remedies or [Remedy("advice", "", advice=_advice(lessons, note))]
 
 
-def rule_from(failure: Lesson, lesson: Lesson) -> str:
-    """The agents' own words."""
-    fix = plain_line(lesson.text).rstrip(";")
-    if lesson.text in failure.text:
-        return fix
-    room = LONGEST_RULE - len(fix) - 35
-    what = plain_line(failure.text).rstrip(".;!")
-    what = what if len(what) <= room else what[:room].rpartition(" ")[0] + "…"
-    return f"Known failure: “{what}”. What helps: {fix}"
+def _advice(lessons: Sequence[Lesson], note: Note | None) -> str:
+    if note:
+        return f"Point the agents to note {note.id}, which seems to hold the fix."
+    if lessons:
+        agent, said = lessons[0].source.agent, plain_line(lessons[0].text)
+        return f"{agent} may know the fix: “{said}” Have it write that down as a note that the others can read."
+    return "No note or entry says how to avoid it. Have one agent find the cause and write the fix down."
 
 
 def exposure(*places: Place) -> str | None:

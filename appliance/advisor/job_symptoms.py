@@ -58,8 +58,8 @@ def late_job(clock: Clock, named: Named, job: Job, runs: Sequence[Run]) -> Sympt
         advice=f"Ask {job.agent} what holds up {job.name}. Looser terms would only hide it.",
     )
     looser = _fitting(list(_looser_terms(clock, named, job, gaps, late=len(late))), late)
-    third = len(delays) // 3
-    if min(delays[-third:]) > 1.5 * max(*delays[:third], job.grace) and delays[-1] >= 1.2 * max(delays[:-third]) > 0:
+    overdue, third = [delay for delay, _ in late], max(2, len(late) // 3)
+    if min(overdue[-third:]) > 1.5 * max(overdue[:third]) and overdue[-1] >= 1.2 * max(overdue[:-third]):
         finding, looser = f"{finding} It is getting later and later.", []  # no terms would hold for long
     return Symptom(
         "late-job",

@@ -15,6 +15,7 @@ from fleet import (
 )
 from support import problem
 
+from appliance.advisor.rules import rule_from
 from appliance.dream import report as reports
 from appliance.inference.child import Child
 
@@ -200,6 +201,66 @@ def test_a_job_that_gets_later_and_later_is_offered_no_looser_terms(box):
     (made,) = advise(box)
     assert "later and later" in made["finding"]
     assert made["change"] is None
+
+    run_job(box, ana, "digest", range(10, 18), minutes_late=80)
+    (settled,) = advise(box)
+    assert settled["change"]["kind"] == "grace"
+    assert box.owner.call("GET", f"/proposals/{made['id']}")["state"] == "lapsed"
+    assert advise(box) == []
+
+
+def test_a_job_that_became_late_one_day_gets_its_grace_at_the_first_proposal(box):
+    ana = box.agent("ana")
+    go_to(box)
+    ana.call("PUT", "/jobs/digest", {"schedule": "0 6 * * *", "grace": "10m"})
+    for day, minutes in enumerate([2, 4, 3, 2, 5, 24, 25, 26, 27, 22, 23, 24, 22, 25, 34]):
+        run_job(box, ana, "digest", [day], minutes_late=minutes)
+    (made,) = advise(box)
+    assert made["change"]["kind"] == "grace"
+
+
+def test_one_status_of_one_service_is_one_failure_and_a_fix_that_comes_later_replaces_the_advice(box):
+    agents = three_agents(box)
+    bodies = [
+        "The Parcelo API rejected my tracking lookups with 429 again.",
+        "Fetching shipping costs from the Parcelo API failed with 429 after 16 requests.",
+        "Label printing stalled because the Parcelo API answered 429, too many requests.",
+    ]
+    keep_failing(box, agents, bodies)
+    (early,) = advise(box)
+    assert (early["finding"].partition(" have")[0], early["change"]) == ("ana, bo and cy", None)
+    log(box, agents[0], f"{bodies[0]} Had to wait a minute and retry.", 7)
+    (made,) = advise(box)
+    assert made["change"]["text"].endswith(" with 429, wait a minute and retry.")
+
+
+@pytest.mark.parametrize(
+    ("failure", "lesson", "rule"),
+    [
+        (
+            "The portal rejected my upload again.",
+            "Had to split my file.",
+            "Should the portal reject your upload, split your file.",
+        ),
+        (
+            "Could not push the image, it said 401.",
+            "Fixed by running regctl login.",
+            "Should you be unable to push the image, try running regctl login.",
+        ),
+        (
+            "Redis timed out after 30 s.",
+            "Restarting the proxy helped.",
+            "Should Redis time out, try restarting the proxy.",
+        ),
+        ("A commit was refused.", "Always lint before a commit.", "Always lint before a commit."),
+        ("The export failed.", "It always happens on my shift.", None),
+        ("The export failed.", "Someone must know why.", None),
+        ("The export failed.", "Run 12 worked.", None),
+        ("Export: error 7.", "Wait a minute.", None),
+    ],
+)
+def test_a_rule_is_an_instruction_or_there_is_none(failure, lesson, rule):
+    assert rule_from(failure, lesson) == rule
 
 
 def test_one_failure_in_three_wordings_is_one_and_three_failures_of_one_service_are_not(box):
