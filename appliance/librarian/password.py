@@ -16,7 +16,8 @@ from appliance.nervous.database import Nervous
 SHORTEST, LONGEST = 8, 1000
 _PASSWORD, _CODE = "password", "claim_code"
 _CODE_LETTERS = "ABCDEFGHJKMNPQRSTVWXYZ23456789"  # none that is mistaken for another
-_COST = (2**14, 8, 5)  # scrypt's N, r and p: slow through p, so that a hash takes only 16 MB
+# scrypt's N, r and p. It takes just over 32 MiB, which glibc always gives back; less would stay with each thread.
+_COST = (2**15, 8, 3)
 _one_hash = threading.Lock()
 
 
@@ -81,7 +82,8 @@ def _new_hash(password: str) -> str:
 def _hash(password: str, salt: str, n: int, r: int, p: int) -> str:
     typed = unicodedata.normalize("NFKC", password).encode(errors="replace")  # keyboards differ in how they spell é
     with _one_hash:
-        return f"scrypt${n}${r}${p}${salt}${hashlib.scrypt(typed, salt=salt.encode(), n=n, r=r, p=p).hex()}"
+        hashed = hashlib.scrypt(typed, salt=salt.encode(), n=n, r=r, p=p, maxmem=256 * n * r)
+    return f"scrypt${n}${r}${p}${salt}${hashed.hex()}"
 
 
 def _bare(code: str) -> bytes:

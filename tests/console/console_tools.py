@@ -13,6 +13,7 @@ from support import COMMAND
 
 from appliance.core.access import OWNER
 from appliance.librarian.password import set_password
+from appliance.librarian.patterns import Topic, store_patterns
 from appliance.librarian.whispers import set_whisper
 from bench.harness import QUIET
 
@@ -97,7 +98,7 @@ def fill_with_hostile_text(box):
     agent.write(f"A rival {HOSTILE}", NAME, title=HOSTILE)
     agent.write(f"Working on {HOSTILE}", NAME, task=NAME)
     agent.call("PATCH", f"/m/{NAME}/tasks/{NAME}", {"state": {HOSTILE: [HOSTILE]}})
-    agent.call("POST", "/history", {"body": HOSTILE, "title": HOSTILE, **where})
+    entry = agent.call("POST", "/history", {"body": HOSTILE, "title": HOSTILE, **where})
     agent.call("POST", "/context", {"what": "question", "text": HOSTILE, "waiting_on": HOSTILE, **where})
     agent.call("PUT", f"/snapshots/{NAME}", {"body": MARKDOWN})
     agent.call("PUT", f"/drafts/{NAME}", {"body": MARKDOWN, **where})
@@ -107,9 +108,11 @@ def fill_with_hostile_text(box):
     agent.call("POST", f"/leases/{NAME}", {"seconds": 600, **where})
     dream = box.owner.dream()
     set_whisper(box.library, NAME, HOSTILE, [note["id"]])
+    topic = Topic(id="t", name=HOSTILE, project=NAME, size=1, notes=(note["id"],), agents=())
+    store_patterns(box.library, [topic], [])
     name = quote(NAME, safe="")
     return [
-        *("/", "/review", "/proposals", "/notes", "/histories", "/daily", "/board"),
+        *("/", "/review", "/proposals", "/notes", "/histories", "/daily", "/topics", "/board", f"/notes/{entry['id']}"),
         *(f"/notes?{httpx.QueryParams(q=HOSTILE, tag=HOSTILE)}", f"/notes/{note['id']}", f"/notes/{note['id']}/edit"),
         *(f"/dreams/{dream['id']}", f"/tasks/{name}/{name}", f"/drafts/{name}?project={name}"),
         *(f"/agents/{name}", f"/agents/{name}/setup", f"/agents/{name}/snapshots/{name}"),

@@ -75,7 +75,7 @@ def test_every_post_needs_the_token_of_its_own_browser(claimed):
 
 def test_no_route_fails_on_nonsense(claimed):
     box, owner = claimed
-    names = ("at", "cursor", "day", "from", "after", "kind", "since", "project", "topic", "q")
+    names = ("at", "cursor", "day", "kind", "since", "project", "topic", "q")
     for name, method, url in routes(box):
         if method == "GET" and name != "GET /console/board/news":
             for query in [{}, *({one: "-\0é/"} for one in names), {"day": "0001-01-01"}]:

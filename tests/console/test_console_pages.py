@@ -122,6 +122,23 @@ def test_a_correction_and_a_held_secret(box, owner):
     assert "Corrected" in said(owner.get("/decisions"))
 
 
+def test_answering_for_a_part_of_a_list(start_box):
+    box = start_box(NO_MODELS.replace("[dream]\n", '[dream]\nask_first = ["ops"]\n'))
+    tomorrow = (box.clock.now() + timedelta(days=1)).isoformat()
+    notes = [box.owner.write(body, expires=tomorrow) for body in ("The lift is out.", "The office is shut.")]
+    box.owner.write("The till is away for repair.", "books", expires=tomorrow)
+    box.clock.advance(timedelta(days=2))
+    dream = box.owner.dream()
+    (review,) = box.owner.call("GET", "/reviews")["results"]
+    with contextlib.closing(sign_in(box)) as owner:
+        assert re.search("Retired: The till.*Restore.*Left to you.*The lift", said(owner.get(f"/dreams/{dream['id']}")))
+        assert "Are these over?" in said(owner.get("/review"))
+        answer = {"review": review["id"], "choice": "yes", "list": "yes"}
+        assert "No note is ticked" in said(owner.submit("/review", **answer))
+        assert "Is this over?" in said(owner.submit("/review", only=notes[0]["id"], **answer))
+    assert [box.owner.note(note["id"])["status"] for note in notes] == ["archived", "active"]
+
+
 def test_a_key_is_shown_once_and_keeps_to_its_limits(box, owner):
     made = owner.submit("/agents", agent="Ada", projects="ops, books", read_only="on")
     ada = box.client(re.search(r"cp_\w+", made.text)[0])

@@ -61,7 +61,8 @@ def save_settings(visit: TheVisit) -> Page:
     library = visit.library
     try:
         fields = _sections(load_settings(library.data)).get(visit.field("section"), [])
-        typed = [(field, field.parsed(visit.field(field.name))) for field in fields]
+        sent = [field for field in fields if field.is_switch or field.name in visit.form]  # an empty tick is not sent
+        typed = [(field, field.parsed(visit.field(field.name))) for field in sent]
         changed = {field.name: None if new == field.default else new for field, new in typed if new != field.value}
         if changed:
             change_settings(library.data, changed, check=functools.partial(require_usable, library))
