@@ -13,7 +13,7 @@ from support import COMMAND
 
 from appliance.core.access import OWNER
 from appliance.librarian.password import set_password
-from appliance.librarian.patterns import Topic, store_patterns
+from appliance.librarian.patterns import Topic, store_topics
 from appliance.librarian.whispers import set_whisper
 from bench.harness import QUIET
 
@@ -109,7 +109,7 @@ def fill_with_hostile_text(box):
     dream = box.owner.dream()
     set_whisper(box.library, NAME, HOSTILE, [note["id"]])
     topic = Topic(id="t", name=HOSTILE, project=NAME, size=1, notes=(note["id"],), agents=())
-    store_patterns(box.library, [topic], [])
+    store_topics(box.library, [topic])
     name = quote(NAME, safe="")
     return [
         *("/", "/review", "/proposals", "/notes", "/histories", "/daily", "/topics", "/board", f"/notes/{entry['id']}"),
