@@ -13,12 +13,13 @@ from appliance.core import files
 from appliance.core.access import Caller
 from appliance.core.errors import Conflict, Invalid
 from appliance.exchange import backup_file
-from appliance.exchange.purge_pattern import Traces
+from appliance.exchange.purge_pattern import BLANK, Traces
 from appliance.librarian import backups, reading, shelving
 from appliance.librarian.library import Library
+from appliance.librarian.memory_view import write_memory_views
 from appliance.librarian.views import with_fresh_mark
 from appliance.nervous import erasing
-from appliance.notebook import layout, note_file
+from appliance.notebook import earlier, layout, note_file
 
 SHORTEST = 6
 TEXT_FOLDERS = ("notebook", "journal", "events")
@@ -42,7 +43,7 @@ class Purged(Struct, frozen=True):
 def purge(library: Library, caller: Caller, wanted: Purge) -> Purged:
     caller.require_owner("purge")
     library.wait_until_open()
-    texts = _texts(library, caller, wanted)
+    texts, too_short = _texts(library, caller, wanted)
     traces = Traces(texts)
     with library.lock, library.events.rolling:
         if wanted.confirm and library.journal.under_way:
@@ -53,21 +54,32 @@ def purge(library: Library, caller: Caller, wanted: Purge) -> Purged:
         if wanted.confirm:
             for text in texts:
                 library.decisions.purged.add(text)
-            _erase(library, traces, rewrites)
+            # A purge that fails halfway can be asked for again only while the note still tells what to look for.
+            own = _files_of(library, caller, wanted.note) if wanted.note else set()
+            _erase(library, traces, sorted(rewrites, key=lambda rewrite: rewrite[0] in own))
     holding = [str(file) for file in backups.known(library) if _backup_holds(file, traces)]
-    return Purged(wanted.confirm, found_in, holding, _warnings(library))
+    return Purged(wanted.confirm, found_in, holding, _warnings(library, too_short=too_short))
 
 
-def _texts(library: Library, caller: Caller, wanted: Purge) -> list[str]:
+def _texts(library: Library, caller: Caller, wanted: Purge) -> tuple[list[str], bool]:
+    """The longest first, and whether one of a note's versions is left out as too short."""
     if (wanted.text is None) == (wanted.note is None):
         raise Invalid("Name what to purge: either `text` or `note`, and not both.")
     texts = [wanted.text or ""]
     if wanted.note is not None:
-        earlier = reading.earlier_texts(library, caller, wanted.note)
-        texts = [reading.find_note(library, caller, wanted.note).body, *(version.body for version in earlier)]
-    if any(len("".join(text.split())) < SHORTEST for text in texts):
+        versions = reading.earlier_texts(library, caller, wanted.note)
+        texts = [reading.find_note(library, caller, wanted.note).body, *(version.body for version in versions)]
+        if not (texts := [text for text in texts if text.strip() != BLANK]):
+            raise Conflict(f"Note {wanted.note} has been purged already. To erase anything else, name it as `text`.")
+    long_enough = [text for text in texts if len("".join(text.split())) >= SHORTEST]
+    if not long_enough:
         raise Invalid(f"A text of fewer than {SHORTEST} characters would match too much. Give more of it.")
-    return sorted({text.strip() for text in texts}, key=len, reverse=True)
+    return sorted({text.strip() for text in long_enough}, key=len, reverse=True), long_enough != texts
+
+
+def _files_of(library: Library, caller: Caller, note_id: str) -> set[Path]:
+    note = reading.find_note(library, caller, note_id)
+    return {library.notebook / note.path, *earlier.kept(library.journal.folder, note.id)}
 
 
 def _rewrites(library: Library, traces: Traces) -> Iterator[tuple[Path, bytes]]:
@@ -96,6 +108,9 @@ def _require_same_note(library: Library, file: Path, data: bytes, clean: bytes) 
 
 def _erase(library: Library, traces: Traces, rewrites: list[tuple[Path, bytes]]) -> None:
     """The journal is rewritten just as the notebook is, so that undo still knows the files."""
+    erasing.erase(library.nervous, traces.erased_from_text)
+    library.questions.load()
+    library.events.refresh_recent()
     for file, clean in rewrites:
         times = file.stat()
         packed = zstandard.ZstdCompressor(write_checksum=True).compress(clean) if file.suffix == ".zst" else clean
@@ -104,10 +119,9 @@ def _erase(library: Library, traces: Traces, rewrites: list[tuple[Path, bytes]])
         if (name := traces.erased_from_name(file.name)) != file.name:
             taken = file.with_name(name).exists()
             files.move(file, file.with_name(f"{files.digest(clean)[:6]}-{name}" if taken else name))
-    erasing.erase(library.nervous, traces.erased_from_text)
-    library.questions.load()
-    library.events.refresh_recent()
     shelving.rebuild(library)
+    if (library.notebook / "MEMORY.md").exists():
+        write_memory_views(library)  # they reword a note's markup and line ends, so no pattern finds it there
 
 
 def _unpacked(name: str, data: bytes) -> bytes:
@@ -126,8 +140,10 @@ def _backup_holds(file: Path, traces: Traces) -> bool:
         return True  # what cannot be read cannot be cleared
 
 
-def _warnings(library: Library) -> list[str]:
+def _warnings(library: Library, *, too_short: bool) -> list[str]:
     warnings = ["Change the secret as well: agents, synced workspaces and copies made elsewhere may have it."]
+    if too_short:
+        warnings.append(f"A version of the note with fewer than {SHORTEST} characters stays: it would match too much.")
     warnings += [f"{path.name} cannot be searched, and may hold it. Remove it." for path in library.nervous.set_aside()]
     if (library.notebook / ".git").exists():
         warnings.append("The notebook is a git repository, whose history is not searched or changed. Rewrite it.")

@@ -12,7 +12,8 @@ BLANK = "PURGED"  # plain in markdown, YAML and JSON alike
 SHORTEST_STUMP = 6  # a shorter beginning of the text, cut off by a title or a file name, gives nothing away
 LONGEST_STUMP = 1500  # bytes
 
-_SPACE = rb"(?:\s|\\+[nrt]|(?:(?<=\n)|(?<=\\n))>)+"
+_ITEM_MARK = rb"<!-- item \{[^>\n]*\} -->"  # in CONTEXT.md, after an item's first line
+_SPACE = rb"(?:\s|\\+[nrt]|(?:(?<=\n)|(?<=\\n))>|%b)+" % _ITEM_MARK
 
 
 class Traces:
@@ -39,7 +40,7 @@ class Traces:
             if (b"\0" in blank) == data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 data = data.replace(encoded, blank)
         data = re.sub(rb'("path": ?)("(?:[^"\\]|\\.)*")', self._erased_from_json_path, data)
-        return self._stump.sub(self._erased_stump, self._whole.sub(BLANK.encode(), data))
+        return self._stump.sub(self._erased_stump, self._whole.sub(_blank_with_marks, data))
 
     def erased_from_text(self, text: str) -> str:
         return self.erased_from(text.encode()).decode()
@@ -66,6 +67,11 @@ class Traces:
             return found[0]
         clean = self.erased_from_name(path)
         return found[0] if clean == path else found[1] + json.dumps(clean).encode()
+
+
+def _blank_with_marks(found: re.Match[bytes]) -> bytes:
+    """A mark holds its item's place, so it stays."""
+    return b" ".join([BLANK.encode(), *re.findall(_ITEM_MARK, found[0])])
 
 
 def _character(character: str) -> bytes:

@@ -5,7 +5,9 @@ import pytest
 import zstandard
 from support import commonplace, note_files, problem
 
+from appliance.core.errors import StorageFailed
 from appliance.librarian import board
+from appliance.nervous import erasing
 
 
 def holders(box, *parts):
@@ -38,7 +40,7 @@ def test_a_purged_text_is_nowhere_in_the_data_folder_and_undo_still_works(box, s
     agent.call("POST", "/events", {"topic": "t", "body": f"Lately, {secret}"})
     agent.call("PUT", "/drafts/letter", {"body": f"Dear {secret}"})
     agent.call("PUT", "/snapshots/state", {"body": f"Holding {secret}"})
-    agent.call("POST", "/context", {"what": "instruction", "text": f"Try {secret} next."})
+    agent.call("POST", "/context", {"what": "instruction", "text": f"Try {secret} next.", "project": "private"})
     agent.call("PATCH", "/m/ops/tasks/door", {"state": {"code": secret}})
     agent.call("POST", "/history", {"body": f"I used {secret} once."})
     dream = box.owner.dream()
@@ -55,6 +57,8 @@ def test_a_purged_text_is_nowhere_in_the_data_folder_and_undo_still_works(box, s
 
     assert agent.note(titled["id"])["title"] == "PURGED"
     assert agent.call("GET", "/history")["results"][0]["body"] == "I used PURGED once."
+    [item] = agent.call("GET", "/context")["items"]
+    assert (item["text"], item["project"]) == ("Try PURGED next.", "private")
     assert box.owner.call("POST", f"/dreams/{dream['id']}/undo")["left"] == []
     assert len(agent.search("door", limit=2)) == 2
     assert box.owner.call("GET", "/check")["faults"] == []
@@ -76,3 +80,28 @@ def test_a_text_that_would_wreck_the_notebook_is_refused(box):
     for text in ("a", "created", note["id"]):
         problem(box.owner.post("/purge", json={"text": text, "confirm": True}), 400)
     assert note_files(box) == before
+
+
+def test_a_note_can_be_purged_twice_and_whatever_it_said_before(box):
+    note = box.owner.write("todo")
+    box.owner.patch(f"/notes/{note['id']}", json={"body": "The wombat code"}, headers={"If-Match": "*"})
+    other = box.owner.write("A todo list")
+    for _ in range(2):
+        box.owner.post("/purge", json={"note": note["id"], "confirm": True})
+        assert holders(box, "wombat") == []
+    assert box.owner.note(other["id"])["body"] == "A todo list"
+    assert box.owner.write("The queue was PURGED at noon.")["new"]
+
+
+def test_a_purge_that_fails_halfway_is_finished_by_asking_again(box, monkeypatch):
+    def full(*_):
+        raise StorageFailed("The disk is full.")
+
+    note = box.owner.write("The wombat code")
+    box.owner.call("POST", "/events", {"topic": "news", "body": "The wombat code"})
+    with monkeypatch.context() as patch:
+        patch.setattr(erasing, "erase", full)
+        problem(box.owner.post("/purge", json={"note": note["id"], "confirm": True}), 507)
+    box.restart()
+    box.owner.call("POST", "/purge", {"note": note["id"], "confirm": True})
+    assert holders(box, "wombat") == []
