@@ -57,7 +57,7 @@ class Gate:
         asked_format: Any = request.query_params.get("format")
         if request.method == "GET" and wants_markdown(request, asked_format):
             send = markdown.rendering(send)
-        takes_a_thread = getattr(scope["route_handler"], "sync_to_thread", False) or scope["path"] == "/mcp"
+        takes_a_thread = getattr(scope["route_handler"], "sync_to_thread", False) or scope["path"] in ("/mcp", "/ask")
         per_minute = self._library.settings.server.requests_per_minute
         async with self._shares.turn(secret or "", per_minute, takes_a_thread=takes_a_thread):
             await self._pass(request, secret, send)

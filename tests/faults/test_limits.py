@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from support import problem
 
 from appliance.app.server import WORKER_THREADS
-from appliance.librarian import writing
+from appliance.librarian import reference_desk, writing
 from appliance.web import fairness
 from bench.harness import QUIET, eventually
 
@@ -35,3 +35,18 @@ def test_one_keys_stuck_requests_leave_threads_for_the_others(box, monkeypatch):
         finally:
             go_on.set()
     assert len(other.everything("/m/ops")) == sent - 1
+
+
+def test_a_flood_of_questions_leaves_threads_for_the_other_agents(box, monkeypatch):
+    flooder, other, release, ask = box.agent("flooder"), box.agent("other"), threading.Event(), reference_desk.ask
+    monkeypatch.setattr(reference_desk, "ask", lambda *given, **named: release.wait(120) and ask(*given, **named))
+    arrived, turn = [], fairness.Shares.turn
+    monkeypatch.setattr(fairness.Shares, "turn", lambda *given, **named: arrived.append(1) or turn(*given, **named))
+    with ThreadPoolExecutor(WORKER_THREADS) as pool:
+        asked = [pool.submit(flooder.get, "/ask?q=port") for _ in range(WORKER_THREADS)]
+        try:
+            eventually(lambda: len(arrived) == WORKER_THREADS)
+            assert other.post("/m/ops", json={"body": "Port 80"}, timeout=20).status_code == 201
+        finally:
+            release.set()
+    assert {reply.result().status_code for reply in asked} == {200}
