@@ -7,7 +7,8 @@ from appliance.advisor.histories import terms_of
 
 _IMPERATIVE = (
     r"(?:always|never|do not|don't|make sure|use|run|re-?run|set|pass|add|wait|retry|restart|start|stop|refresh|renew"
-    r"|clear|avoid|keep|send|call|split|check|pull|ask|log in|delete|remove|raise|lower|increase|reduce|switch|batch)"
+    r"|clear|avoid|keep|send|call|split|check|pull|ask|log in|delete|remove|raise|lower|increase|reduce|switch|batch"
+    r"|install|upgrade|update|reset|export|convert|rename|disable|enable|close|unlock|rebuild|reconnect|resize|pin)"
     r" (?!(?:\w+ ){0,2}(?:\w+ed|is|was|are|were|fails|happens)\b)"  # "Run 12 failed" gives no order
 )
 _REST = r"[^;]+?"
@@ -16,7 +17,7 @@ _FIXES = [
     (re.compile(rf"{pattern}[.;!]*$", re.IGNORECASE), form)
     for pattern, form in (
         (rf"^({_IMPERATIVE}.+?)", "{}"),
-        (rf"(?:^|[,;:] |\b(?:so|and) )(?:(?:I|we|you) )?(?:ha(?:d|ve) to|needed to|must) (?!be\b)({_REST})", "{}"),
+        (rf"(?:^|[,;:] |\b(?:so|and) )(?:(?:I|we|you) )?(?:ha(?:d|ve) to|needed to|must) ({_IMPERATIVE}{_REST})", "{}"),
         (rf"\b(?:fix|work-?around|solution|trick) (?:is|was) to ({_REST})", "{}"),
         (rf"(?:[,;:]|\bnext time|\bso) ({_IMPERATIVE}.+?)", "{}"),
         (rf"\b(?:fixed|solved|resolved|worked around)(?: it| this)? by (\w+ing\b{_REST})", "try {}"),
@@ -63,7 +64,7 @@ _OF_THAT_DAY = re.compile(
     r"| (?:after \d[\d,.]* ?\w+|at \d\d?:\d\d)",
     re.IGNORECASE,
 )
-_ASIDE = re.compile(r"[,;] .*| (?:because|so|but|and|until|[-–—]) .*|[.;!]+$")
+_ASIDE = re.compile(r"[,;] .*| (?:because|as it|so|but|and|until|[-–—]) .*|[.;!]+$")
 _NO_SUBJECT = re.compile(r"\b(?:and|but|when|is|are|has|have|had)\b|^(?:\w+ed|it|this|that|ran|sent)\b", re.IGNORECASE)
 _COMMON_START = re.compile(r"(?:The|An?|Your|You|Our|Some|\w{3,}ing)\b")
 _YOU = {"i": "you", "we": "you", "me": "you", "us": "you", "my": "your"}
@@ -90,7 +91,7 @@ def case_of(failure: str) -> str | None:
     subject = clause[1] or "you "
     if _COMMON_START.match(subject):
         subject = subject[0].lower() + subject[1:]
-    case = f"{subject}{_BARE_VERB[clause[2].lower()]}{clause[3]}"
+    case = f"{subject}{_BARE_VERB[clause[2].lower()]}{re.sub(r'^: (?=[0-9])', ' with ', clause[3])}"
     return case if len(terms_of(case)) >= 2 and (clause[1] or clause[3]) else None
 
 

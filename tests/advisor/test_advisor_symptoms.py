@@ -254,6 +254,7 @@ def test_one_status_of_one_service_is_one_failure_and_a_fix_that_comes_later_rep
         ),
         ("A commit was refused.", "Always lint before a commit.", "Always lint before a commit."),
         ("The export failed.", "It always happens on my shift.", None),
+        ("The export failed.", "I had to tell the editor that the story is late.", None),
         ("The export failed.", "Someone must know why.", None),
         ("The export failed.", "Run 12 worked.", None),
         ("Export: error 7.", "Wait a minute.", None),
