@@ -5,6 +5,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -61,12 +62,14 @@ class Client(httpx.Client):
 class RunningBox:
     """Keeps its port, its keys and its clock across restarts."""
 
-    def __init__(self, data: Path, settings: str = QUIET) -> None:
+    def __init__(self, data: Path, settings: str = QUIET, *, now: datetime | None = None) -> None:
         data.mkdir(parents=True, exist_ok=True)
         (data / FILE_NAME).write_text(settings)
         self.data = data
         self.notebook = data / "notebook"
         self.clock = Clock(load_settings(data).server.zone)
+        if now:
+            self.clock.set(now)
         self._port = 0
         self._clients = contextlib.ExitStack()
         self.start()

@@ -23,8 +23,8 @@ def models():
 def start_box(tmp_path, models):
     """Starts a real server on loopback, with these settings."""
     with contextlib.ExitStack() as stack:
-        yield lambda settings=QUIET, name="data": stack.enter_context(
-            contextlib.closing(RunningBox(tmp_path / name, settings))
+        yield lambda settings=QUIET, name="data", now=None: stack.enter_context(
+            contextlib.closing(RunningBox(tmp_path / name, settings, now=now))
         )
 
 
