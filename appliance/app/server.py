@@ -14,6 +14,7 @@ import uvicorn
 from appliance.app import folder
 from appliance.app.box import Box
 from appliance.app.chores import running_chores
+from appliance.app.system.readiness import reporting_to_systemd
 from appliance.core.errors import Invalid
 from appliance.core.tls import tls_context
 
@@ -78,7 +79,8 @@ class Server(uvicorn.Server):
         self.servers += plain
 
     async def main_loop(self) -> None:
-        await self._stopping.wait()
+        with reporting_to_systemd(self._loop):
+            await self._stopping.wait()
         self._box.library.closing.set()
         self._box.library.bell.ring()
         self._loop.call_later(STALLED_SECONDS, self._drop_stalled)

@@ -1,5 +1,6 @@
 """A low-priority child process for heavy work, so that its memory goes when it does, and a crash or hang is its own."""
 
+import contextlib
 import os
 import signal
 import socket
@@ -9,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, TypeVar
 
 from appliance.core.errors import CommonplaceError, ModelUnavailable
@@ -73,7 +75,7 @@ class Child:
         ours, theirs = socket.socketpair()
         with theirs:
             process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                [*_command(), str(theirs.fileno())],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
@@ -81,6 +83,12 @@ class Child:
             )
         self._running = process, Connection(ours.detach())
         return self._running
+
+
+def _command() -> list[str]:
+    if unpacked := getattr(sys, "_MEIPASS", None):  # the binary's folder
+        return [f"{unpacked}/commonplace", "--child"]
+    return [sys.executable, "-P", "-m", __name__]
 
 
 def report(progress: object) -> None:
@@ -94,6 +102,8 @@ def serve_parent(descriptor: int) -> None:
     global _parent
     _parent = Connection(descriptor)
     os.nice(10)  # yields to the day, yet a busy box does not starve it altogether
+    with contextlib.suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")  # when memory runs out, Linux takes us and not the server
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent ends us in good order
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     while True:

@@ -26,6 +26,11 @@ def _start_backend() -> object:
     """Silence llama.cpp and start it. The cache keeps the returned callback alive for as long as C may call it."""
     silence = llama.llama_log_callback(lambda _level, _text, _data: None)
     llama.llama_log_set(silence, ctypes.c_void_p())
+    # A build for any CPU keeps its variants here, and ggml picks the best. Only libllama's handle reaches the copy
+    # of ggml that is in use.
+    bindings = llama.llama_cpp
+    if any(bindings._base_path.glob("libggml-cpu-*")):
+        bindings._lib.ggml_backend_load_all_from_path(bytes(bindings._base_path))
     llama.llama_backend_init()
     return silence
 
