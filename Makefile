@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test lint docs lock
+.PHONY: setup run test lint docs lock wheel wheel-test
 
 setup: .venv/.ready  ## build .venv/, which holds bin/commonplace
 
@@ -29,3 +29,11 @@ docs: setup  ## rewrite docs/reference.md from the code
 lock:  ## rewrite requirements.lock from pyproject.toml; needs uv
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --generate-hashes \
 		--no-header --no-annotate --quiet --output-file requirements.lock
+
+wheel: setup  ## build dist/*.whl
+	rm -rf build/lib.* dist/*.whl
+	$(BIN)/pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist .
+
+wheel-test: wheel  ## install the wheel, and the last commit by git+file://, and use each
+	$(BIN)/commonplace models pull
+	$(BIN)/pytest -m wheel tests/packaging $(ARGS)
