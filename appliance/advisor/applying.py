@@ -17,7 +17,7 @@ from appliance.index import lookup
 from appliance.librarian import changes
 from appliance.librarian.board_access import stored
 from appliance.librarian.fields import checked_labels
-from appliance.librarian.history import refuse_purged_text
+from appliance.librarian.holding import refuse_purged_text
 from appliance.librarian.jobs import JOBS
 from appliance.librarian.library import Library
 from appliance.librarian.schedules import checked_seconds, next_due

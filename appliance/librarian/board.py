@@ -13,6 +13,7 @@ from appliance.core.names import checked_name, fold_name, new_id
 from appliance.core.place import Place
 from appliance.librarian.board_access import agent_with_access, place_to_read, place_to_write
 from appliance.librarian.fields import checked_body
+from appliance.librarian.holding import refuse_purged_text
 from appliance.librarian.library import Library
 from appliance.librarian.screening import refuse_credentials
 from appliance.nervous.events import Event as Event
@@ -52,7 +53,7 @@ def post_event(library: Library, caller: Caller, wanted: NewEvent) -> Event:
     topic = checked_name(wanted.topic, "a topic")
     if topic.startswith(BOX_TOPICS):
         raise Forbidden(f"Topics that start with {topic.partition('.')[0]}. are the box's own. Choose another topic.")
-    _check_content(wanted.body or "", wanted.data)
+    _check_content(library, wanted.body or "", wanted.data)
     event = Event(
         id=0,
         topic=topic,
@@ -159,7 +160,7 @@ def _while_after(events: Iterable[Posted], after: int) -> Iterator[Posted]:
         yield posted
 
 
-def _check_content(body: str, data: dict[str, Any] | None) -> None:
+def _check_content(library: Library, body: str, data: dict[str, Any] | None) -> None:
     texts = [checked_body(text, "The event") for text in (body, *_texts_in(data, MAX_DATA_DEPTH)) if text.strip()]
     encoded = msgspec.json.encode(data)
     if (size := len(body.encode()) + len(encoded)) > MAX_EVENT_BYTES:
@@ -169,6 +170,7 @@ def _check_content(body: str, data: dict[str, Any] | None) -> None:
         )
     for text in (*texts, encoded.decode()):  # the JSON shows a value beside its name, as in "password": "…"
         refuse_credentials(text, "The event")
+        refuse_purged_text(library, text)
 
 
 def _texts_in(value: object, depth: int) -> Iterator[str]:

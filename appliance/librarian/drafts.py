@@ -10,6 +10,7 @@ from appliance.core.access import Caller
 from appliance.core.errors import NotFound, Stale
 from appliance.librarian.board_access import named_to_read, named_to_write, readable, stored
 from appliance.librarian.fields import Body, checked_body
+from appliance.librarian.holding import refuse_purged_text
 from appliance.librarian.library import Library
 from appliance.librarian.screening import refuse_credentials
 from appliance.nervous.registers import Log, Register
@@ -41,6 +42,7 @@ def save_draft(library: Library, caller: Caller, name: str, wanted: NewDraft) ->
     """The same text again makes no new version, so a retry is harmless."""
     named = named_to_write(caller, wanted.project, name, "a draft")
     refuse_credentials(checked_body(wanted.body), "The draft")
+    refuse_purged_text(library, wanted.body)
     with library.nervous.transaction():
         current = next(iter(VERSIONS.newest(library.nervous, named, 1)), None)
         if current and current.body == wanted.body:

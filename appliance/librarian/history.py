@@ -21,7 +21,7 @@ from appliance.index import lookup
 from appliance.librarian import changes
 from appliance.librarian.fields import Body, Time, checked_body, checked_labels, checked_line
 from appliance.librarian.history_reading import Entry, served_entry
-from appliance.librarian.holding import all_text, is_purged, refuse_purged
+from appliance.librarian.holding import all_text, refuse_purged
 from appliance.librarian.library import Library
 from appliance.librarian.shelving import embed, shelve
 from appliance.librarian.writing import CLOCK_SKEW, PASSAGES_BEFORE_REPLY, referred
@@ -133,11 +133,6 @@ def kept_private(credential: str) -> str:
         f"This seems to hold {credential}, so it is kept private: only you and the owner can read it. "
         "To share the rest, write it again without that."
     )
-
-
-def refuse_purged_text(library: Library, text: str) -> None:
-    if is_purged(library, text):
-        raise Invalid("This holds text that the owner has purged. Send it again without that text.")
 
 
 def _on_the_wall(library: Library, moment: datetime) -> datetime:

@@ -36,5 +36,9 @@ def is_purged(library: Library, text: str) -> bool:
 
 
 def refuse_purged(library: Library, note: Note) -> None:
-    if is_purged(library, all_text(note)):
-        raise Invalid("This holds text that the owner has purged. Write it again without that text.")
+    refuse_purged_text(library, all_text(note))
+
+
+def refuse_purged_text(library: Library, text: str) -> None:
+    if is_purged(library, text):
+        raise Invalid("This holds text that the owner has purged. Send it again without that text.")

@@ -14,7 +14,8 @@ from appliance.core.names import checked_name
 from appliance.core.place import Place
 from appliance.core.text_files import decode
 from appliance.librarian.fields import Body, checked_body
-from appliance.librarian.history import kept_private, refuse_purged_text
+from appliance.librarian.history import kept_private
+from appliance.librarian.holding import refuse_purged_text
 from appliance.librarian.library import Library
 
 

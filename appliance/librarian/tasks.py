@@ -14,7 +14,8 @@ from appliance.core.errors import Conflict, Invalid, NotFound, Stale
 from appliance.core.place import Place, place_named, place_of_path
 from appliance.index import lookup
 from appliance.librarian.excerpts import clipped
-from appliance.librarian.history import refuse_purged_text, require_place
+from appliance.librarian.history import require_place
+from appliance.librarian.holding import refuse_purged_text
 from appliance.librarian.library import Library
 from appliance.librarian.reading import Selection, filter_for, list_notes
 from appliance.librarian.screening import refuse_credentials

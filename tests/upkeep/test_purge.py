@@ -64,6 +64,8 @@ def test_a_purged_text_is_nowhere_in_the_data_folder_and_undo_still_works(box, s
     assert box.owner.call("GET", "/check")["faults"] == []
     box.restart()
     assert "purged" in problem(agent.post("/m/ops", json={"body": f"Again: {secret}!"}), 400)
+    assert "purged" in problem(agent.post("/events", json={"topic": "t", "body": secret}), 400)
+    assert "purged" in problem(agent.put("/drafts/letter", json={"body": secret}), 400)
     assert holders(box, "wombat") == []
 
 
