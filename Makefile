@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test lint docs lock wheel wheel-test
+.PHONY: setup run test lint docs lock wheel wheel-test binary binary-test
 
 setup: .venv/.ready  ## build .venv/, which holds bin/commonplace
 
@@ -30,6 +30,13 @@ lock:  ## rewrite requirements.lock from pyproject.toml; needs uv
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --generate-hashes \
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
+# What ships is built in build/venv, whose llama.cpp and hnswlib run on any x86-64-v2 CPU.
+build/venv/.ready: requirements.lock packaging/make_venv.py $(wildcard packaging/*.cmake)
+	@$(PYTHON) packaging/make_venv.py --portable build/venv
+	@touch $@
+
+SOURCES := $(shell find appliance native models -type f -not -name '*.pyc' -not -name '*.so') pyproject.toml setup.py
+
 wheel: setup  ## build dist/*.whl
 	rm -rf build/lib.* dist/*.whl
 	$(BIN)/pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist .
@@ -37,3 +44,14 @@ wheel: setup  ## build dist/*.whl
 wheel-test: wheel  ## install the wheel, and the last commit by git+file://, and use each
 	$(BIN)/commonplace models pull
 	$(BIN)/pytest -m wheel tests/packaging $(ARGS)
+
+binary: dist/commonplace  ## build one file that needs no Python
+
+dist/commonplace: build/venv/.ready $(SOURCES) $(wildcard packaging/binary/*.*)
+	rm -rf build/lib.*
+	build/venv/bin/pip install --quiet --no-deps --no-build-isolation --force-reinstall .
+	build/venv/bin/python -I -m PyInstaller --noconfirm --log-level WARN packaging/binary/commonplace.spec
+
+binary-test: setup binary  ## use the binary in a bare Debian root, also on an emulated Nehalem; needs root
+	dist/commonplace models pull
+	$(BIN)/pytest -m binary tests/packaging $(ARGS)

@@ -1,5 +1,6 @@
 """Build `.venv/` from the lock file, compiling llama.cpp and hnswlib at most once for each machine.
 
+`--portable FOLDER` builds the binary's environment there instead.
 Standard library only: this runs before anything is installed.
 """
 
@@ -18,8 +19,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
-PIP = [str(VENV / "bin" / "python"), "-m", "pip", "--disable-pip-version-check"]
 LEAN = ROOT / "packaging" / "llama-lean.cmake"
+PORTABLE = ROOT / "packaging" / "llama-portable.cmake"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "commonplace" / "wheels"
 
 # Packages that publish no wheel, with the CMake flags for each.
@@ -27,6 +28,11 @@ COMPILED = {
     "hnswlib": "",
     "llama-cpp-python": "-DLLAVA_BUILD=OFF -DLLAMA_OPENSSL=OFF -DGGML_OPENMP=OFF",
 }
+ANY_CPU = "-DGGML_NATIVE=OFF -DGGML_BACKEND_DL=ON -DGGML_CPU_ALL_VARIANTS=ON -DCMAKE_INSTALL_BINDIR=llama_cpp/lib"
+
+
+def pip(venv: Path) -> "list[str]":
+    return [str(venv / "bin" / "python"), "-m", "pip", "--disable-pip-version-check"]
 
 
 def missing_prerequisites() -> list[str]:
@@ -74,41 +80,53 @@ def run_step(title: str, command: "list[str]", env: "dict[str, str] | None" = No
         sys.exit("".join(output[-60:]) + f"\nFailed: {title}. Mend the cause above, then run make again.")
 
 
-def compiled_wheel(name: str, requirement: str, scratch: Path) -> Path:
-    flags = f"{COMPILED[name]} {os.environ.get('CMAKE_ARGS', '')}"
-    recipe = [requirement, flags, LEAN.read_text(), sysconfig.get_config_var("SOABI"), cpu_features()]
+def compiled_wheel(venv: Path, name: str, requirement: str, scratch: Path, *, portable: bool) -> Path:
+    flags = f"{COMPILED[name]} {ANY_CPU if portable else os.environ.get('CMAKE_ARGS', '')}"
+    cmake = LEAN.read_text() + (PORTABLE.read_text() if portable else "")
+    recipe = [requirement, flags, cmake, sysconfig.get_config_var("SOABI"), "" if portable else cpu_features()]
     folder = CACHE / f"{name}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]}"
     if not any(folder.glob("*.whl")):
         (scratch / "one.txt").write_text(requirement)
-        hook = shutil.copy(LEAN, scratch)  # CMAKE_ARGS is split at spaces, which the checkout's path may hold
+        hook = scratch / "hook.cmake"  # CMAKE_ARGS is split at spaces, which the checkout's path may hold
+        hook.write_text(cmake)
         env = {
             "CMAKE_BUILD_PARALLEL_LEVEL": str(os.cpu_count() or 1),
             **os.environ,
+            **({"HNSWLIB_NO_NATIVE": "1"} if portable else {}),
             "CMAKE_ARGS": f"{flags} -DCMAKE_PROJECT_llama.cpp_INCLUDE={hook}",
         }
         command = ["wheel", "-v", "--no-deps", "--no-cache-dir", "--require-hashes", "-r", str(scratch / "one.txt")]
-        run_step(f"Compiling {name}, once for this machine", [*PIP, *command, "-w", str(scratch / name)], env)
+        run_step(f"Compiling {name}, once for this machine", [*pip(venv), *command, "-w", str(scratch / name)], env)
         folder.mkdir(parents=True, exist_ok=True)
         built = next((scratch / name).glob("*.whl"))
         Path(shutil.copy(built, folder / f"{os.getpid()}.partial")).rename(folder / built.name)
     return next(folder.glob("*.whl"))
 
 
-def main() -> None:
+def build(venv: Path, *, portable: bool) -> None:
+    """Make an environment with every locked package. A portable one runs on any x86-64-v2 CPU, not only on this one."""
     missing = missing_prerequisites()
     if missing:
         sys.exit("\n".join(f"Missing: {what}" for what in missing))
-    run_step("Creating .venv", [sys.executable, "-m", "venv", str(VENV)])
+    run_step(f"Creating {venv}", [sys.executable, "-m", "venv", str(venv)])
     locked = locked_requirements()
-    install = [*PIP, "install", "--no-deps"]
+    install = [*pip(venv), "install", "--no-deps"]
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         ready_made = scratch / "ready-made.txt"
         ready_made.write_text("".join(entry for name, entry in locked.items() if name not in COMPILED))
         run_step("Installing the locked packages", [*install, "--require-hashes", "-r", str(ready_made)])
-        wheels = [str(compiled_wheel(name, locked[name], scratch)) for name in COMPILED]
+        wheels = [str(compiled_wheel(venv, name, locked[name], scratch, portable=portable)) for name in COMPILED]
     run_step("Installing the compiled packages", [*install, "--force-reinstall", *wheels])
-    run_step("Installing commonplace", [*install, "--no-build-isolation", "--editable", str(ROOT)])
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["--portable"]:
+        build(Path(sys.argv[2]), portable=True)
+    else:
+        build(VENV, portable=False)
+        editable = ["install", "--no-deps", "--no-build-isolation", "--editable", str(ROOT)]
+        run_step("Installing commonplace", [*pip(VENV), *editable])
 
 
 if __name__ == "__main__":

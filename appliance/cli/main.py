@@ -6,7 +6,21 @@ import sys
 import click
 
 from appliance import __version__
-from appliance.cli import agents, bench, box, console, dreams, exchange, keys, models, notes, proposals, reviews, upkeep
+from appliance.cli import (
+    agents,
+    bench,
+    box,
+    console,
+    dreams,
+    exchange,
+    install,
+    keys,
+    models,
+    notes,
+    proposals,
+    reviews,
+    upkeep,
+)
 from appliance.cli.common import examples, say
 from appliance.core.errors import CommonplaceError
 
@@ -21,6 +35,7 @@ from appliance.core.errors import CommonplaceError
         *proposals.COMMANDS,
         *agents.COMMANDS,
         *exchange.COMMANDS,
+        *install.COMMANDS,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog=examples(

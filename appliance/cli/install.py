@@ -1,0 +1,42 @@
+"""Commands of the binary: install, uninstall, licences."""
+
+import socket
+
+import click
+
+from appliance.cli.common import examples, say
+
+
+@click.command(epilog=examples("sudo ./commonplace install"))
+def install() -> None:
+    """Run this binary as a system service on the LAN. An upgrade backs up first, and is undone if it fails."""
+    from appliance.app.system import installing
+
+    status = installing.install(say)
+    if status is None:
+        say("Installed. systemd is not running here, so Commonplace starts at the next boot.")
+        return
+    say(f"Commonplace {status['version']} is running. Its data is in {installing.DATA}")
+    say(f"The console is at http://{socket.gethostname()}:{installing.port()}/console")
+    if code := status.get("claim_code"):
+        say(f"Claim it with the code {code}")
+
+
+@click.command(epilog=examples("sudo commonplace uninstall"))
+def uninstall() -> None:
+    """Remove the service and the program. The data, the backups and the models stay."""
+    from appliance.app.system import installing
+
+    installing.uninstall()
+    say(f"Removed. Your data is still in {installing.HOME}")
+
+
+@click.command(epilog=examples("commonplace licences | less"))
+def licences() -> None:
+    """Print the licences of everything that the binary holds."""
+    from appliance.app.system.installing import unpacked_binary
+
+    say((unpacked_binary() / "LICENCES.txt").read_text(encoding="utf-8"))
+
+
+COMMANDS = (install, uninstall, licences)
