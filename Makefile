@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test lint docs lock wheel wheel-test binary binary-test
+.PHONY: setup run test lint docs lock wheel wheel-test binary binary-test image image-test
 
 setup: .venv/.ready  ## build .venv/, which holds bin/commonplace
 
@@ -55,3 +55,11 @@ dist/commonplace: build/venv/.ready $(SOURCES) $(wildcard packaging/binary/*.*)
 binary-test: setup binary  ## use the binary in a bare Debian root, also on an emulated Nehalem; needs root
 	dist/commonplace models pull
 	$(BIN)/pytest -m binary tests/packaging $(ARGS)
+
+image: dist/commonplace.img  ## build the disk image; needs root
+
+dist/commonplace.img: dist/commonplace $(shell find packaging/image -type f)
+	packaging/image/build.sh $< $@
+
+image-test: setup image  ## boot the image in QEMU and use it
+	$(BIN)/pytest -m image tests/packaging -v $(ARGS)

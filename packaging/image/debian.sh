@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Print the path of a tar file of the image's Debian system, building it once a month.
+set -euo pipefail
+
+suite=trixie
+packages=(
+    linux-image-amd64 zstd kmod udev dbus systemd-sysv systemd-timesyncd systemd-resolved tzdata
+    grub-pc-bin grub-efi-amd64-signed shim-signed e2fsprogs dosfstools fdisk
+    iproute2 avahi-daemon openssh-server rsync ca-certificates unattended-upgrades
+    firmware-realtek firmware-intel-graphics firmware-amd-graphics intel-microcode amd64-microcode
+)
+sources=(
+    "deb http://deb.debian.org/debian $suite main non-free-firmware"
+    "deb http://deb.debian.org/debian $suite-updates main non-free-firmware"
+    "deb http://deb.debian.org/debian-security $suite-security main non-free-firmware"
+)
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/commonplace/debian
+tar=$cache/$suite-$(date +%Y-%m)-$(sha256sum < "$0" | cut -c1-12).tar
+if [[ ! -f $tar ]]; then
+    mkdir -p "$cache"
+    mmdebstrap --variant=apt --architectures=amd64 --format=tar --include="${packages[*]}" \
+        --dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
+        --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-include=/usr/share/doc/*/copyright' \
+        "$suite" "$tar.partial" "${sources[@]}" >&2
+    mv "$tar.partial" "$tar"
+fi
+echo "$tar"
