@@ -15,7 +15,7 @@ run: setup  ## serve; pass flags as ARGS="--port 8000"
 
 test: setup  ## run the tests on the real models
 	$(BIN)/commonplace models pull
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check
@@ -56,10 +56,13 @@ binary-test: setup binary  ## use the binary in a bare Debian root, also on an e
 	dist/commonplace models pull
 	$(BIN)/pytest -m binary tests/packaging $(ARGS)
 
-image: dist/commonplace.img  ## build the disk image; needs root
+image: dist/commonplace.img.zst  ## build the disk image; needs root
+
+dist/commonplace.img.zst: dist/commonplace.img
+	zstd --quiet --force -T0 $< -o $@
 
 dist/commonplace.img: dist/commonplace $(shell find packaging/image -type f)
 	packaging/image/build.sh $< $@
 
-image-test: setup image  ## boot the image in QEMU and use it
+image-test: setup dist/commonplace.img  ## boot the image in QEMU and use it
 	$(BIN)/pytest -m image tests/packaging -v $(ARGS)

@@ -29,7 +29,7 @@ def root(tmp_path_factory, models):
     if not debian.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         partial = debian.with_suffix(".partial.tar")
-        run("mmdebstrap", "--variant=essential", "bookworm", partial, "deb http://deb.debian.org/debian bookworm main")
+        run("mmdebstrap", "--variant=essential", "bookworm", partial)
         partial.rename(debian)
     folder = tmp_path_factory.mktemp("root")
     run("tar", "-xf", debian, "-C", folder)
