@@ -9,11 +9,10 @@ packages=(
     iproute2 avahi-daemon openssh-server rsync ca-certificates unattended-upgrades
     firmware-realtek firmware-intel-graphics firmware-amd-graphics intel-microcode amd64-microcode
 )
-sources=(
-    "deb http://deb.debian.org/debian $suite main non-free-firmware"
-    "deb http://deb.debian.org/debian $suite-updates main non-free-firmware"
-    "deb http://deb.debian.org/debian-security $suite-security main non-free-firmware"
-)
+# Keeps the address of mmdebstrap's default mirror, and adds the updates, which it does only for releases that it knows.
+sources='read -r _ mirror suite parts < "$1/etc/apt/sources.list"
+    printf "deb %s $parts\n" "$mirror $suite" "$mirror $suite-updates" "$mirror-security $suite-security" \
+        > "$1/etc/apt/sources.list"'
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/commonplace/debian
 tar=$cache/$suite-$(date +%Y-%m)-$(sha256sum < "$0" | cut -c1-12).tar
@@ -22,7 +21,7 @@ if [[ ! -f $tar ]]; then
     mmdebstrap --variant=apt --architectures=amd64 --format=tar --include="${packages[*]}" \
         --dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
         --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-include=/usr/share/doc/*/copyright' \
-        "$suite" "$tar.partial" "${sources[@]}" >&2
+        --components=main,non-free-firmware --setup-hook="$sources" "$suite" "$tar.partial" >&2
     mv "$tar.partial" "$tar"
 fi
 echo "$tar"
