@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from appliance.core import files
 from appliance.core.errors import NotFound
-from appliance.core.note import Note
+from appliance.core.note import Note, derive_title
 from appliance.librarian.library import Library
 from appliance.librarian.views import inline, write_view
 
@@ -23,7 +23,8 @@ class Named(Struct, frozen=True):
 
     @staticmethod
     def of(note: Note) -> "Named":
-        return Named(note.id, note.title, note.agent)
+        """The heading that an imported or distilled note stood under would not tell it from its neighbours."""
+        return Named(note.id, derive_title(note.body) if note.origin else note.title, note.agent)
 
 
 class MergeLine(Struct, frozen=True):
@@ -122,7 +123,8 @@ def summary_of(report: Report) -> str:
         tally = Counter(line.action for line in report.changes)
         done = [f"merged {counted(len(report.merges), 'duplicate')}"] * bool(report.merges)
         done += [f"{verb} {counted(tally[action], noun)}" for action, (verb, noun) in _DONE.items() if tally[action]]
-        parts = [f"{'It would have' if report.dry_run else 'It'} {', '.join(done)}."]
+        listed = " and ".join(filter(None, [", ".join(done[:-1]), done[-1]]))
+        parts = [f"{'It would have' if report.dry_run else 'It'} {listed}."]
     else:
         parts = ["Stopped, and no note was changed." if not report.accepted else "No note was changed."]
     if report.reviews:
