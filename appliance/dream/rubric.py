@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from appliance.core.note import Note
 from appliance.dream.plan import Merge
 from appliance.dream.report import Mark
-from appliance.dream.turn import Turn
+from appliance.dream.turn import Proposal, Turn
+from appliance.dream.wording.changes import overlap
 from appliance.index import lookup
 from appliance.librarian.library import Library
 from appliance.librarian.searching import MAX_QUERY, best_hits
 
 PASS_MARK = 0.6
 BENEFIT_OF_DOUBT = 2  # counted as upheld, so that one objection on a quiet night does not fail it
+CLOSE_CALL = 0.25  # of an objection
+SHARED_WORDS = 0.7
 LARGE_LOSS = 0.25  # of the active notes
 FEW = 2
 FOUND_WITHIN = 50  # results
@@ -22,7 +25,16 @@ def passes(marks: Sequence[Mark]) -> bool:
 
 
 def grade_of(turn: Turn) -> float:
-    return (len(turn.upheld) + BENEFIT_OF_DOUBT) / (len(turn.verdicts) + BENEFIT_OF_DOUBT)
+    against = sum(CLOSE_CALL if _is_close_call(one, turn.verdicts[one].score) else 1 for one in turn.objected)
+    return (len(turn.upheld) + BENEFIT_OF_DOUBT) / (len(turn.upheld) + against + BENEFIT_OF_DOUBT)
+
+
+def _is_close_call(proposal: Proposal, score: float | None) -> bool:
+    """Two notes in nearly the same words, with nothing to veto. Telling these apart is what the grader is there for,
+    so its doubt is little sign of a pass gone wrong. The merge is dropped either way."""
+    if not isinstance(proposal, Merge) or score is None:
+        return False
+    return overlap(proposal.copy.body, proposal.survivor.body) >= SHARED_WORDS
 
 
 def for_plans(turns: Sequence[Turn], *, active: int) -> tuple[float, list[Mark]]:
