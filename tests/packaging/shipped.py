@@ -24,13 +24,13 @@ def run(*command, **options):
     return done.stdout
 
 
-def eventually(look, what):
+def eventually(look, what, pause=1):
     deadline = time.monotonic() + PATIENCE
     while time.monotonic() < deadline:
         with contextlib.suppress(httpx.TransportError):
             if found := look():
                 return found
-        time.sleep(1)
+        time.sleep(pause)
     raise AssertionError(f"Gave up waiting for {what}.")
 
 

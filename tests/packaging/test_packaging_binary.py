@@ -54,7 +54,7 @@ def use(root, program, data):
         key = json.loads(run(*command, "key", "add", "tester", "--owner", "--json"))["key"]
         code = json.loads(run(*command, "status", "--json"))["claim_code"]
         job = pool.submit(does_the_main_job, url, key, code)
-        mapped = eventually(lambda: map_of_llama(root) or job.done(), "the dream's child")
+        mapped = eventually(lambda: map_of_llama(root) or job.done(), "the dream's child", pause=0.03)  # it is brief
         job.result()
     return mapped
 
