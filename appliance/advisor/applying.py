@@ -1,18 +1,16 @@
 """Making a change and taking it back. Either may be repeated after a crash, and neither overwrites a later edit."""
 
 import codecs
-import tomllib
 from typing import TypeVar
 
-import msgspec
 from msgspec.structs import replace
 
 from appliance.advisor.changes import Change, Grace, Mute, Rule, Schedule, Setting, Trigger, require_allowed
 from appliance.core import files
-from appliance.core.errors import Conflict
+from appliance.core.errors import Conflict, Invalid
 from appliance.core.names import new_id
 from appliance.core.place import place_of_folder
-from appliance.core.settings import FILE_NAME, Settings, load_settings
+from appliance.core.settings import Settings, load_settings
 from appliance.index import lookup
 from appliance.librarian import changes
 from appliance.librarian.board_access import stored
@@ -57,24 +55,16 @@ def _next_value(what: str, now: object, was: T, proposed: T, *, undo: bool) -> T
 
 def _set(library: Library, change: Setting, *, undo: bool) -> None:
     """Other edits in the file still wait for a restart."""
-    import tomlkit
+    from appliance.core.settings_file import change_settings
 
     section, name = change.name.split(".")
     now = getattr(getattr(load_settings(library.data), section), name)
     value = _next_value(change.name, now, change.was, change.value, undo=undo)
-    before = (library.data / FILE_NAME).read_bytes()
-    document = tomlkit.parse(before.decode("utf-8-sig"))
-    table = document.setdefault(section, {})
-    if undo and value == getattr(getattr(Settings(), section), name):
-        table.pop(name, None)  # so that the default of a later release applies
-    else:
-        table[name] = value
-    text = tomlkit.dumps(document)
+    to_default = undo and value == getattr(getattr(Settings(), section), name)  # so that a later release's applies
     try:
-        msgspec.convert(tomllib.loads(text), Settings)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise Conflict(f"{FILE_NAME} would not be valid with this ({error}). Set {change.name} by hand.") from None
-    files.write(library.data / FILE_NAME, text.encode(), replacing=before)
+        change_settings(library.data, {change.name: None if to_default else value})
+    except Invalid as error:
+        raise Conflict(f"{error.detail} Set {change.name} by hand.") from None
     changed = replace(getattr(library.settings, section), **{name: value})
     library.settings = replace(library.settings, **{section: changed})
 

@@ -13,7 +13,6 @@ from appliance.core import files
 from appliance.core.access import Caller
 from appliance.core.clock import is_plausible
 from appliance.core.credentials import credential_in
-from appliance.core.errors import Invalid
 from appliance.core.names import new_id
 from appliance.core.note import Note
 from appliance.core.place import Place, place_named
@@ -24,7 +23,7 @@ from appliance.librarian.history_reading import Entry, served_entry
 from appliance.librarian.holding import all_text, refuse_purged
 from appliance.librarian.library import Library
 from appliance.librarian.shelving import embed, shelve
-from appliance.librarian.writing import CLOCK_SKEW, PASSAGES_BEFORE_REPLY, referred
+from appliance.librarian.writing import PASSAGES_BEFORE_REPLY, referred, refuse_future
 from appliance.notebook import history_file
 from appliance.notebook.journal import Step, Version
 from appliance.notebook.marks import lines_of
@@ -77,8 +76,7 @@ def drafted_entry(library: Library, caller: Caller, wanted: NewEntry) -> Note:
     """The entry that the caller asks for, checked but not stored. A retried request drafts the same id."""
     place, now = desk_place(caller, wanted.project), library.clock.now()
     created = library.clock.parse(wanted.created, "`created`") if wanted.created else now
-    if created > now + CLOCK_SKEW:
-        raise Invalid(f"`created` is in the future: the box's clock says {now:%Y-%m-%dT%H:%MZ}. Correct either one.")
+    refuse_future(created, now)
     entry = Note(
         id=new_id(caller.request),
         path="",

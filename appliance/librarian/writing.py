@@ -1,7 +1,7 @@
 """Writing a new note."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -64,8 +64,7 @@ def drafted(library: Library, caller: Caller, project: str, wanted: NewNote) -> 
     caller.require_write(place, kind)
     now = library.clock.now()
     created = library.clock.parse(wanted.created, "`created`") if wanted.created else now.replace(microsecond=0)
-    if created > now + CLOCK_SKEW:
-        raise Invalid(f"`created` is in the future: the box's clock says {now:%Y-%m-%dT%H:%MZ}. Correct either one.")
+    refuse_future(created, now)
     supersedes = (wanted.supersedes,) if isinstance(wanted.supersedes, str) else wanted.supersedes or ()
     note = Note(
         id=new_id(caller.request),
@@ -88,6 +87,11 @@ def drafted(library: Library, caller: Caller, project: str, wanted: NewNote) -> 
     refuse_purged(library, note)
     path = layout.path_for(library.notebook, place, note.name or note.title, note.id)
     return held_if_secret(library, replace(note, path=path))
+
+
+def refuse_future(created: datetime, now: datetime) -> None:
+    if created > now + CLOCK_SKEW:
+        raise Invalid(f"`created` is in the future: the box's clock says {now:%Y-%m-%dT%H:%MZ}. Correct either one.")
 
 
 def referred(library: Library, caller: Caller, ids: Sequence[str], field: str) -> list[Note]:

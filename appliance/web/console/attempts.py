@@ -6,15 +6,11 @@ import threading
 from collections.abc import Iterator
 
 from appliance.core.clock import Clock
-from appliance.core.errors import CommonplaceError, Unauthenticated
+from appliance.core.errors import TooMany, Unauthenticated
 
 WINDOW = 600  # seconds
 PER_ADDRESS = 5
 IN_ALL = 50  # addresses are cheap on a LAN
-
-
-class TooManyAttempts(CommonplaceError):
-    status = 429
 
 
 class Attempts:
@@ -27,7 +23,7 @@ class Attempts:
     def counted(self, address: str) -> Iterator[None]:
         """Guesses take turns, and none waits for its turn: a flood holds one thread and cannot outrun the count."""
         if not self._lock.acquire(blocking=False):
-            raise TooManyAttempts("Someone else is signing in just now. Try again.")
+            raise TooMany("Someone else is signing in just now. Try again.")
         try:
             self._require_room(address)
             yield
@@ -44,4 +40,4 @@ class Attempts:
         for guesses, limit in ((own, PER_ADDRESS), (self._wrong, IN_ALL)):
             if len(guesses) >= limit:
                 minutes = math.ceil((guesses[0][0] + WINDOW - now) / 60)
-                raise TooManyAttempts(f"Too many wrong attempts. Try again in {minutes} min.")
+                raise TooMany(f"Too many wrong attempts. Try again in {minutes} min.")
