@@ -15,10 +15,12 @@ from appliance.core.note import Note
 from appliance.index import lookup
 from appliance.librarian.library import Library
 from appliance.librarian.shelving import shelve
-from appliance.notebook import layout, note_file
+from appliance.notebook import layout, note_file, repeated
 from appliance.notebook.journal import Group, Step, Version
 
 log = logging.getLogger(__name__)
+
+_CHANGED = "It has been changed, moved or removed since, and stays as it is."
 
 
 class Change:
@@ -134,14 +136,16 @@ def undo(library: Library, name: str, *, before_each: Callable[[Sequence[Step]],
         for batch in _batches(library.journal.steps(name)):
             with library.lock:
                 due = [step for step in batch if not library.journal.is_at(step)]
-                stuck = {left.id for left in undone.left}
+                made = (step.subject for step in due if step.before is None)
+                wanted = {subject for subject in made if repeated.is_marked(library.journal.folder, subject)}
+                stuck = wanted | {left.id for left in undone.left}
                 possible = [one for one in due if one.subject not in stuck and library.journal.is_at(one.reversed())]
                 before_each(possible)
                 dropped = change.apply([Group([step.reversed()]) for step in possible])
             restored = {step.subject for step in possible} - {group.steps[0].subject for group in dropped}
             undone.restored.extend(sorted(restored.difference(undone.restored)))
             undone.left.extend(
-                Left(step.subject, min(step.paths), "It has been changed, moved or removed since, and stays as it is.")
+                Left(step.subject, min(step.paths), repeated.STAYS if step.subject in wanted else _CHANGED)
                 for step in due
                 if step.subject not in restored
             )

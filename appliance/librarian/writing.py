@@ -20,7 +20,7 @@ from appliance.librarian.library import Library
 from appliance.librarian.reading import find_note
 from appliance.librarian.served import ServedNote, served_fields
 from appliance.librarian.shelving import embed, shelve
-from appliance.notebook import layout
+from appliance.notebook import layout, repeated
 from appliance.notebook.journal import Step, Version
 
 CLOCK_SKEW = timedelta(days=1)
@@ -124,6 +124,8 @@ def steps_to_store(library: Library, caller: Caller, note: Note) -> tuple[Note, 
     steps = [
         changes.archiving(library, old, reason=reason, successor=stored.id, status="superseded") for old in outdated
     ]
+    if existing:
+        repeated.mark(library.journal.folder, existing.id)
     return stored, steps if existing else [changes.creating(stored), *steps]
 
 
