@@ -4,7 +4,6 @@ import asyncio
 import ssl
 from collections.abc import Callable
 
-import httpx
 import msgspec
 from msgspec import Struct
 
@@ -90,6 +89,8 @@ def send_patiently(library: Library, message: Message) -> None:
 
 def send(webhook: WebhookSettings, message: Message) -> None:
     """One try. An error never quotes the address, which is often the only secret that guards it."""
+    import httpx  # most boxes have no webhook, and start faster without it
+
     try:
         status = asyncio.run(asyncio.wait_for(_post(webhook, message), SECONDS))
     except (httpx.HTTPError, httpx.InvalidURL, TimeoutError, UnicodeError, OverflowError) as error:
@@ -99,6 +100,8 @@ def send(webhook: WebhookSettings, message: Message) -> None:
 
 
 async def _post(webhook: WebhookSettings, message: Message) -> int:
+    import httpx
+
     if webhook.format == "json":
         content, kind = msgspec.json.encode(message), "application/json"
     else:
