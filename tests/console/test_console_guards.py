@@ -11,6 +11,7 @@ from support import commonplace
 
 from appliance.core.access import OWNER
 from appliance.librarian.password import claim_code
+from appliance.web.console.entrance import MAX_OPEN_FORM
 from bench.harness import RunningBox
 
 OPEN_TO_ALL = {
@@ -148,3 +149,10 @@ def test_the_command_line_resets_the_password(start_box):
         owner.submit("/login", password="ein neues Paßwort")
         assert "not the password" in said(owner.submit("/password", current="wrong", password=PASSWORD))
         assert "is changed" in said(owner.submit("/password", current="ein neues Paßwort", password=PASSWORD))
+
+
+@pytest.mark.parametrize("path", ["/claim", "/login"])
+def test_a_form_that_needs_no_session_is_small(box, path):
+    with Visitor(box.url) as stranger:
+        assert stranger.post(path, content=b"x" * (MAX_OPEN_FORM + 1)).status_code == 413
+        assert stranger.post(path, content=b"x" * MAX_OPEN_FORM).status_code == 403

@@ -3,9 +3,9 @@
 from litestar import get, post
 
 from appliance.core.access import OWNER
+from appliance.core.counting import counted
 from appliance.dream.report import Report
 from appliance.web.console.review import what_stays
-from appliance.web.console.templating import counted
 from appliance.web.console.visit import Page, Segment, TheVisit
 
 LINES = 50  # of each list in a report, on one page

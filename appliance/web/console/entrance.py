@@ -9,13 +9,15 @@ from appliance.nervous import sessions
 from appliance.web.console.guard import OPEN
 from appliance.web.console.visit import Notice, Page, TheVisit, Visit, inside
 
+MAX_OPEN_FORM = 64_000  # bytes; these forms need no session, so anyone on the LAN can have them held in memory
+
 
 @get("/claim", sync_to_thread=True, opt={OPEN: True})
 def claim_form(visit: TheVisit) -> Page:
     return visit.go("/login") if password.is_claimed(visit.library) else visit.page("claim")
 
 
-@post("/claim", sync_to_thread=True, opt={OPEN: True})
+@post("/claim", sync_to_thread=True, opt={OPEN: True}, request_max_body_size=MAX_OPEN_FORM)
 def claim(visit: TheVisit) -> Page:
     if password.is_claimed(visit.library):
         return visit.go("/login")
@@ -34,7 +36,7 @@ def login_form(visit: TheVisit) -> Page:
     return visit.page("login") if password.is_claimed(visit.library) else visit.go("/claim")
 
 
-@post("/login", sync_to_thread=True, opt={OPEN: True})
+@post("/login", sync_to_thread=True, opt={OPEN: True}, request_max_body_size=MAX_OPEN_FORM)
 def login(visit: TheVisit) -> Page:
     try:
         with visit.shared.attempts.counted(_address(visit)):

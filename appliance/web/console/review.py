@@ -5,10 +5,10 @@ from litestar.exceptions import NotFoundException
 
 from appliance.advisor import deciding as proposals
 from appliance.core.access import OWNER
+from appliance.core.counting import counted
 from appliance.core.errors import Invalid
 from appliance.librarian import deciding, reviews
 from appliance.librarian.changes import Undone
-from appliance.web.console.templating import counted
 from appliance.web.console.visit import Notice, Page, Segment, TheVisit, Visit, checked
 
 MOST_LISTED = 200

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from appliance.core.clock import Clock
+from appliance.core.counting import counted
 from appliance.core.place import Place, place_of_folder, place_of_path
 from appliance.core.text import without_markup
 from appliance.index import lookup
@@ -59,10 +60,6 @@ def when(clock: Clock, moment: datetime) -> Markup:
         said = f"{local.day} {local:%b} {f'{local:%H:%M}' if local.year == now.year else local.year}"
     exact = f"{local:%Y-%m-%d %H:%M %Z}"
     return Markup('<time datetime="{}" title="{}">{}</time>').format(local.isoformat("T", "minutes"), exact, said)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def size(count: float) -> str:
