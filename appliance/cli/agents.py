@@ -1,28 +1,26 @@
 """The client's `connect` and `job run`, for the box itself: there they need no address and no key."""
 
 import argparse
-import contextlib
 import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
 from appliance.cli.common import data_option, examples, json_option
-from appliance.cli.connection import connect
+from appliance.cli.connection import connect, running_the_client, served_port
 from appliance.client import Client, ClientError, connecting, jobs
 from appliance.core.errors import CommonplaceError, Invalid
 from appliance.core.settings import load_settings
 
 
-@contextlib.contextmanager
-def _as_the_boxs_errors() -> Iterator[None]:
-    try:
-        yield
-    except (ClientError, OSError) as error:
-        raise Invalid(str(error)) from None
+def _own_address(data: Path) -> str:
+    server = load_settings(data).server
+    if server.tls_certificate:
+        raise Invalid("The box speaks HTTPS. Pass --url https://NAME:PORT, with a name that its certificate has.")
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(server.host, server.host)
+    return f"http://{f'[{host}]' if ':' in host else host}:{served_port(data) or server.port}"
 
 
 @click.command(
@@ -37,9 +35,8 @@ def _as_the_boxs_errors() -> Iterator[None]:
 @json_option
 def connect_tool(url: str | None, data: Path, as_json: bool, **options: Any) -> None:
     """Print a tool's set-up, or install it. It gets COMMONPLACE_KEY, or else a key of its own."""
-    with _as_the_boxs_errors():
-        address = url or f"http://127.0.0.1:{load_settings(data).server.port}"
-        client = Client(address, profile=options["tool"])
+    with running_the_client():
+        client = Client(url or _own_address(data), profile=options["tool"])
 
         def key() -> str:
             if known := os.environ.get("COMMONPLACE_KEY") or client.key:

@@ -66,11 +66,16 @@ def _open_for_server(data: Path, stack: contextlib.ExitStack) -> "Box":
 
 
 def _greeting(box: "Box", url: str) -> str:
+    from appliance.app.system.journal import prints_to_journal
     from appliance.core.access import OWNER
     from appliance.librarian.keys import NewKey, add_key
     from appliance.librarian.password import claim_code
 
     lines = [f"Commonplace is listening on {url}", f"The notebook is in {box.library.notebook}"]
+    if prints_to_journal():  # which keeps what it is given, so it gets no secret
+        return "\n".join(
+            [*lines, f"The console is at {url}/console. Until it is claimed, `commonplace status` shows the code."]
+        )
     if not any(key.owner for key in box.library.keys.all()):
         secret = add_key(box.library, OWNER, NewKey(agent=OWNER.agent, owner=True)).key
         lines += [

@@ -3,22 +3,23 @@
 Either way it speaks to the same HTTP application, so a command behaves the same with and without a server.
 """
 
-import asyncio
 import contextlib
+import re
 import socket
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
-
-import click
 
 from appliance.app import folder
+from appliance.client import ClientError, connection
+from appliance.client.printing import say
 from appliance.core.errors import CommonplaceError, Invalid, NotFound, Unavailable
 
 if TYPE_CHECKING:
+    import asyncio
+
     import httpx  # imported at first use: `serve` does without its 12 MB
 
     from appliance.app.box import Box
@@ -29,7 +30,7 @@ PATIENCE = 120  # seconds to wait for another command to let go of the folder
 @dataclass(frozen=True)
 class Connection:
     client: "httpx.AsyncClient"
-    runner: asyncio.Runner
+    runner: "asyncio.Runner"
     box: "Box | None"  # when there is no server, and this process has the folder open
 
     def call(
@@ -50,15 +51,25 @@ class Connection:
         return reply.json() if reply.content else None
 
 
+@contextlib.contextmanager
+def running_the_client() -> Iterator[None]:
+    """For a command that borrows the client's code: its errors become the box's own."""
+    try:
+        yield
+    except (ClientError, OSError) as error:
+        raise Invalid(str(error)) from None
+
+
 def segment(text: str) -> str:
     """Someone's text as one part of a path."""
-    if not text.strip(".") or "/" in text:
-        raise Invalid(f"{text!r} is not a name or an id. Names use letters, digits, spaces and . _ - + @.")
-    return quote(text, safe="", errors="replace")
+    with running_the_client():
+        return connection.segment(text)
 
 
 @contextlib.contextmanager
 def connect(data: Path, *, create: bool = False) -> Iterator[Connection]:
+    import asyncio
+
     import httpx
 
     if not create and not (data / "notebook").is_dir():
@@ -91,12 +102,21 @@ def _reach(data: Path, stack: contextlib.ExitStack) -> tuple["httpx.AsyncBaseTra
             if waited > PATIENCE:
                 raise
             if waited > 3 and not told:
-                click.echo(f"Waiting for {taken.holder} to finish with {data}.", err=True)
+                say(f"Waiting for {taken.holder} to finish with {data}.", err=True)
                 told = True
             time.sleep(0.1)
         else:
             box.catch_up()
             return httpx.ASGITransport(box.as_owner), box
+
+
+def served_port(data: Path) -> int | None:
+    """The running server's, which a flag may have chosen. The lock's holder names its address."""
+    if not (data / folder.SOCKET).exists():
+        return None
+    with folder.socket_address(data) as address:
+        found = _answers(address) and re.search(r"://\S+:(\d+)", (data / folder.LOCK).read_text(encoding="utf-8"))
+    return int(found[1]) if found else None
 
 
 def _answers(address: str) -> bool:

@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from appliance.cli.common import data_option, examples, json_option, show, table
 from appliance.cli.connection import connect, segment
 
 
 def report_as_text(reply: dict[str, Any]) -> str:
+    import msgspec
+
     from appliance.dream.report import Report, as_markdown
 
     return as_markdown(msgspec.convert(reply, Report)).rstrip()

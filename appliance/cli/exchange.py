@@ -12,7 +12,7 @@ import click
 
 from appliance.cli.box import wait_for_vectors
 from appliance.cli.common import data_option, examples, json_option
-from appliance.cli.connection import Connection, connect
+from appliance.cli.connection import Connection, connect, running_the_client
 from appliance.client import Client, ClientError
 from appliance.client.moving import commands
 from appliance.client.moving.files import replace_file
@@ -30,14 +30,12 @@ def _reaching(data: Path, url: str | None, *, create: bool) -> Iterator[Box]:
     """The box at the URL, or the one in the data folder. An option that was typed outranks the environment."""
     source = click.get_current_context().get_parameter_source
     typed = {name for name in ("data", "url") if source(name) == click.core.ParameterSource.COMMANDLINE}
-    try:
+    with running_the_client():
         if url and typed != {"data"}:
             yield Client(url)
         else:
             with connect(data, create=create) as connection:
                 yield connection
-    except ClientError as error:
-        raise CommonplaceError(str(error)) from None
 
 
 @click.command(
@@ -83,7 +81,8 @@ def export(file: str, project: str | None, url: str | None, data: Path) -> None:
     with _reaching(data, url, create=False) as box:
         lines = commands.exported_lines(box, project)
         if file == "-":
-            sys.stdout.buffer.writelines(lines)
+            with contextlib.suppress(BrokenPipeError):  # as after `| head`
+                sys.stdout.buffer.writelines(lines)
             return
         try:
             replace_file(Path(file).resolve(), lines, mode=0o600)

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,7 +11,9 @@ from appliance.core.errors import Invalid
 from appliance.core.settings import FILE_NAME, Settings, load_settings
 from appliance.inference import cache
 from appliance.inference.catalogue import CHAT_MODEL, Model, catalogue
-from appliance.inference.pull import Progress, pull
+
+if TYPE_CHECKING:
+    from appliance.inference.pull import Progress
 
 
 def chosen_models(data: Path) -> dict[str, Model | Path]:
@@ -61,7 +63,7 @@ class ProgressLines:
     def __init__(self) -> None:
         self._last: object = None
 
-    def __call__(self, progress: Progress) -> None:
+    def __call__(self, progress: "Progress") -> None:
         percent = 100 * progress.done // (progress.total or 1)
         line = f"{progress.model}: {progress.stage} {percent:3d}% of {progress.total / 1e6:.0f} MB"
         if sys.stderr.isatty():
@@ -86,6 +88,8 @@ def pull_models(name: str | None, data: Path, as_json: bool) -> None:
 
     With NAME, fetch that model of the catalogue, such as the advisor's optional chat model.
     """
+    from appliance.inference.pull import pull
+
     chosen: dict[str, Model | Path] = {named(name).role: named(name)} if name else chosen_models(data)
     for model in chosen.values():
         if isinstance(model, Model):

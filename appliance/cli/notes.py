@@ -1,7 +1,6 @@
 """Commands for notes: write, search, read, restore."""
 
 import sys
-import textwrap
 from pathlib import Path
 from typing import Any, get_args
 
@@ -9,6 +8,7 @@ import click
 
 from appliance.cli.common import data_option, examples, json_option, say, show
 from appliance.cli.connection import connect, segment
+from appliance.client.printing import quoted
 from appliance.core.errors import Invalid
 from appliance.core.note import Kind
 from appliance.core.text_files import decode
@@ -34,7 +34,14 @@ def byline(note: dict[str, Any]) -> str:
     return " · ".join(filter(None, parts + [f"#{tag}" for tag in note["tags"]]))
 
 
+def as_hit(note: dict[str, Any]) -> str:
+    """A short note is its own title, and is not said twice."""
+    passage = " ".join(note["passage"].split())[:240]
+    return "\n".join([note["title"], f"  {byline(note)}", *[quoted(passage, "  ")] * (passage != note["title"])])
+
+
 def as_text(note: dict[str, Any]) -> str:
+    """All that follows the first empty line is the body, which is left unquoted for a pipe."""
     lines = [note["title"], byline(note), note["path"], note["reason"]]
     lines.append(note["superseded_by"] and f"Note {note['superseded_by']} now stands for it.")
     return "\n".join(filter(None, lines)) + f"\n\n{note['body']}"
@@ -89,11 +96,8 @@ def search(query: tuple[str, ...], data: Path, as_json: bool, **filters: Any) ->
     """Find notes by keyword and by meaning, best first."""
 
     def render(found: dict[str, Any]) -> str:
-        hits = [
-            f"{note['title']}\n  {byline(note)}\n  {textwrap.shorten(note['passage'], 10_000)[:240]}"
-            for note in found["results"]
-        ]
-        return "\n\n".join([*(hits or ["Nothing found."]), *filter(None, [found.get("notice")])])
+        hits = list(map(as_hit, found["results"])) or ["Nothing found."]
+        return "\n\n".join(filter(None, [*hits, found.get("notice")]))
 
     with connect(data) as box:
         show(box.call("GET", "/search", q=" ".join(query), **filters), as_json, render)
@@ -108,7 +112,9 @@ def read(note: str, earlier: bool, data: Path, as_json: bool) -> None:
     """Show the note with this id, archived or not."""
 
     def versions(reply: dict[str, Any]) -> str:
-        texts = [f"{old['title']}\n{old['agent']} · {old['written']}\n\n{old['body']}" for old in reply["results"]]
+        texts = [
+            f"{old['title']}\n{old['agent']} · {old['written']}\n\n{quoted(old['body'])}" for old in reply["results"]
+        ]
         return "\n\n---\n\n".join(texts) or "It has never been edited."
 
     with connect(data) as box:

@@ -1,9 +1,10 @@
 """Reviews and decisions as the terminal shows them."""
 
-import textwrap
 from typing import Any
 
 from appliance.cli.common import table
+from appliance.client.printing import quoted
+from appliance.core.counting import counted
 
 Reply = dict[str, Any]
 
@@ -39,9 +40,9 @@ def review(reply: Reply) -> str:
         facts = [text["id"], f"by {authors}", text["created"][:10], text["place"], text["source"]]
         facts.append("the dream would keep this one" if text["id"] == reply["survivor"] else None)
         title = None if text["title"].rstrip("…") in " ".join(text["body"].split()) else text["title"]
-        quoted = textwrap.indent("\n".join(filter(None, (title, text["body"].rstrip()))), "    > ", lambda _: True)
+        said = quoted("\n".join(filter(None, (title, text["body"].rstrip()))), "    ")
         reason = f"\n    {text['reason']}" if text["reason"] else ""
-        parts.append(f"[{number}] {' · '.join(filter(None, facts))}{reason}\n{quoted}")
+        parts.append(f"[{number}] {' · '.join(filter(None, facts))}{reason}\n{said}")
     meaning = _MEANINGS.get(reply["kind"], "").format(to=reply["to"])
     return "\n\n".join([*parts, f"Choices: {meaning or ', '.join(reply['choices']).replace('_', '-')}."])
 
@@ -67,10 +68,6 @@ def withdrawn(reply: Reply) -> str:
     if reply["id"]:
         lines.append(f"To take it back: commonplace review undo {reply['id']}")
     return "\n".join(filter(None, lines))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def _summary(reply: Reply) -> str:

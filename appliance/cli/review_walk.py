@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from appliance.cli import review_text
-from appliance.cli.common import say
+from appliance.cli.common import say, show
 from appliance.cli.connection import Connection, connect
 from appliance.cli.dreams import undone_as_text
 from appliance.core.errors import CommonplaceError
@@ -22,18 +22,19 @@ def walk(data: Path, **selection: Any) -> None:
             page = box.call("GET", "/reviews", limit=1000, **selection)
             ahead = [review["id"] for review in page["results"] if review["id"] not in skipped]
             if not ahead:
-                say(review_text.inbox(page))
+                show(page, False, review_text.inbox)
                 return
             review = box.call("GET", f"/reviews/{ahead[0]}")
             try:
-                say(f"\n--- {len(ahead)} to go ---\n{review_text.review(review)}")
+                say(f"\n--- {len(ahead)} to go ---")
+                show(review, False, review_text.review)
                 key = _key(review, can_undo=bool(made))
                 if key == "q":
                     return
                 if key == "s":
                     skipped.add(review["id"])
                 elif key == "u":
-                    say(undone_as_text(box.call("POST", f"/decisions/{made.pop()}/undo")))
+                    show(box.call("POST", f"/decisions/{made.pop()}/undo"), False, undone_as_text)
                 else:
                     made.append(_decide(box, review, key))
             except CommonplaceError as error:
@@ -61,5 +62,5 @@ def _decide(box: Connection, review: dict[str, Any], key: str) -> str:
     if key == "c":
         wanted["body"] = click.prompt("The correct text")
     decided = box.call("POST", "/decisions", json={"reviews": [review["id"]], **wanted})
-    say(review_text.decision(decided))
+    show(decided, False, review_text.decision)
     return str(decided["id"])

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from appliance.app import folder
-from appliance.cli.common import data_option, examples, json_option, say, show
+from appliance.cli.common import data_option, examples, json_option, show
 from appliance.cli.connection import connect
 from appliance.cli.notes import body_from
 
@@ -52,7 +52,7 @@ def backup(words: tuple[str, ...], data: Path, as_json: bool) -> None:
     match words:
         case ["restore", file]:
             restored = {"data": str(data), "files": _restore(Path(file), data)}
-            show(restored, as_json, lambda done: f"Restored {done['files']} files into {data}.")
+            show(restored, as_json, lambda done: f"Restored {done['files']} files into {done['data']}.")
         case [] | [_] if "restore" not in words:
             with connect(data) as box:
                 done = box.call("POST", "/backups", file=str(Path(words[0]).absolute()) if words else None)
@@ -96,6 +96,7 @@ def purge(text: str | None, note: str | None, yes: bool, dry_run: bool, data: Pa
     wanted = {"text": text, "note": note}
     with connect(data) as box:
         if not (yes or dry_run):
-            say(render(box.call("POST", "/purge", json=wanted)), err=True)
+            with contextlib.redirect_stdout(sys.stderr):
+                show(box.call("POST", "/purge", json=wanted), False, render)
             click.confirm("Erase it for good? (--yes answers this)", abort=True, err=True)
         show(box.call("POST", "/purge", json=wanted | {"confirm": not dry_run}), as_json, render)

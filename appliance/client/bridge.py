@@ -14,6 +14,7 @@ from typing import Any
 from .connection import Client, Reply
 from .errors import ClientError, Refused, Unreachable
 from .folders import state_folder, write_file
+from .printing import say
 from .spool import MCP, Spool, Spooled, now
 
 SPOOLED_TOOLS = ("memory_write", "memory_context", "memory_reflect", "memory_post")
@@ -64,7 +65,7 @@ class Bridge:
             return _outcome_in(self._spool.post(MCP, message, if_late=_dated(message), headers=headers))
         try:
             if obstacle := self._spool.flush().obstacle:
-                print(obstacle, file=sys.stderr)
+                say(obstacle, err=True)
             outcome = _outcome_in(self._client.send("POST", MCP, json.dumps(message).encode(), headers))
         except Unreachable:
             if message["method"] == "ping":

@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import argparse
-import io
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
-from . import bridge, connecting, everyday, hooks, jobs, moving
+from . import bridge, connecting, everyday, hooks, jobs
 from .connection import Client
 from .errors import ClientError
+from .moving import options as moving
+from .printing import as_message, print_in_utf8, say, show
 from .spool import Spooled
-from .terminal import add_command, printable_json, say
+from .terminal import add_command
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(as_message(message))  # it repeats arguments, which a shell may have made of file names
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="commonplace", description="An agent's way to its team's memory.")
+    parser = _Parser(prog="commonplace", description="An agent's way to its team's memory.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     everyday.add_commands(commands)
     _add_plumbing(commands)
@@ -83,14 +89,12 @@ def _client(options: argparse.Namespace) -> Client:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")  # under cron and on Windows it may be narrower
+    print_in_utf8()
     options = _parse(list(sys.argv[1:] if arguments is None else arguments))
     try:
         return int(options.run(_client(options), options))
     except Spooled as spooled:
-        say(printable_json({"spooled": True, "detail": str(spooled)}) if options.json else str(spooled))
+        show({"spooled": True, "detail": str(spooled)}, options.json, lambda told: str(told["detail"]))
         return 0
     except (ClientError, OSError) as error:
         say(f"Error: {error}", err=True)

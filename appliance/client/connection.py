@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import http.client
 import os
 from collections.abc import Mapping
 from json import dumps, loads
@@ -79,6 +78,8 @@ class Client:
         self, method: str, path: str, body: bytes | None = None, headers: Mapping[str, str] | None = None
     ) -> Reply:
         """One request, whatever its status. It follows no redirect and uses no proxy, as either would get the key."""
+        import http.client  # here, because the box loads this package too and never calls itself
+
         if not self.url:
             raise ClientError("The box's address is not known. Run `login URL`, or set COMMONPLACE_URL.")
         if not (self.key.isascii() and self.key.isprintable()):

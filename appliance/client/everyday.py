@@ -13,8 +13,9 @@ from typing import Any
 from . import profiles
 from .connection import Client, segment
 from .errors import ClientError
+from .printing import on_one_line, printable_json, say, show
 from .spool import Spool, now
-from .terminal import add_command, printable_json, say, text_from
+from .terminal import add_command, text_from
 
 KINDS = ("fact", "decision", "task", "preference")
 LOST = 3  # the exit status of a claim that someone else has won
@@ -86,7 +87,8 @@ def add_commands(commands: Any) -> None:
 
 def login(client: Client, options: argparse.Namespace) -> int:
     """Save the box's address and your key, which is read from COMMONPLACE_KEY, standard input or a prompt."""
-    key = os.environ.get("COMMONPLACE_KEY") or (getpass.getpass("Key: ") if sys.stdin.isatty() else text_from("-"))
+    from_environment = os.environ.get("COMMONPLACE_KEY")
+    key = from_environment or (getpass.getpass("Key: ") if sys.stdin.isatty() else text_from("-"))
     if key.lstrip().startswith("{"):  # as `commonplace key add` prints it
         key = str(_parsed(key).get("key", ""))
     if not key.strip():
@@ -94,7 +96,8 @@ def login(client: Client, options: argparse.Namespace) -> int:
     client = Client(options.address, key)
     client.call("GET", "/m")
     path = profiles.save(options.profile or profiles.DEFAULT, client.url, client.key)
-    return _done(options, {"url": client.url, "profile": str(path)}, f"The key works, and is saved in {path}")
+    said = f"The key {'in COMMONPLACE_KEY ' if from_environment else ''}works, and is saved in {path}"
+    return _done(options, {"url": client.url, "profile": str(path)}, said)
 
 
 def briefing(client: Client, options: argparse.Namespace) -> int:
@@ -183,10 +186,14 @@ def spool(client: Client, options: argparse.Namespace) -> int:
         writes.retry(file)
     flushed, waiting = writes.flush(), len(writes.waiting())
     refused = {str(file): reason for file, reason in writes.set_aside().items()}
-    lines = [f"Delivered {flushed.delivered}; {waiting} waiting. {flushed.obstacle or ''}".rstrip()]
-    lines += [f"Set aside: {file}\n  {reason}" for file, reason in refused.items()]
-    lines += ["Send one again with --retry FILE, or delete it."] * bool(refused)
-    _done(options, {"delivered": flushed.delivered, "waiting": waiting, "refused": refused}, "\n".join(lines))
+
+    def render(told: dict[str, Any]) -> str:
+        lines = [f"Delivered {told['delivered']}; {told['waiting']} waiting. {on_one_line(flushed.obstacle or '')}"]
+        lines += [f"Set aside: {file}\n  {reason}" for file, reason in told["refused"].items()]
+        lines += ["Send one again with --retry FILE, or delete it."] * bool(refused)
+        return "\n".join(line.rstrip() for line in lines)
+
+    show({"delivered": flushed.delivered, "waiting": waiting, "refused": refused}, options.json, render)
     return 1 if waiting or refused else 0
 
 

@@ -9,6 +9,7 @@ import threading
 
 from .connection import Client
 from .errors import ClientError
+from .printing import printable, say
 
 SECONDS = 2.0
 BRIEFING_TOKENS = 2000
@@ -25,14 +26,14 @@ def run_hook(client: Client, options: argparse.Namespace) -> int:
         try:
             found.append(_briefing(client, options) if options.event == "start" else _triggered(client, options))
         except (ClientError, ValueError, OSError) as error:
-            print(f"commonplace: {error}", file=sys.stderr)
+            say(f"commonplace: {error}", err=True)
 
     # A thread, because no socket timeout covers a name lookup or a reply that trickles in.
     thread = threading.Thread(target=fetch, daemon=True)
     thread.start()
     thread.join(SECONDS)
     if found and found[0].strip():
-        print(_wrapped(found[0], options.tool, options.event), flush=True)
+        say(_wrapped(printable(found[0]), options.tool, options.event))  # the tool may show what it unwraps
     return 0
 
 

@@ -12,8 +12,8 @@ from typing import Any
 
 from .connection import Client, segment
 from .errors import ClientError, Unreachable
+from .printing import say
 from .spool import Spool
-from .terminal import say
 
 REPLY_SECONDS = 15.0
 NOT_FOUND, NOT_RUNNABLE, KILLED = 127, 126, 128  # as a shell reports them

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 from .connection import Client, Reply
 from .errors import ClientError, Refused, Unreachable
 from .folders import state_folder, write_file
-from .terminal import say
+from .printing import say
 
 TRY_LATER = (408, 429, 502, 503, 504, 507)
 MCP = "/mcp"

@@ -1,10 +1,8 @@
-"""What the commands share: their frame, their input and their output."""
+"""What the commands share: their frame and their input."""
 
 from __future__ import annotations
 
 import argparse
-import json
-import re
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -12,27 +10,12 @@ from typing import Any
 from .connection import Client
 from .errors import ClientError
 
-_ESCAPES = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
 
 def add_command(commands: Any, name: str, run: Callable[[Client, argparse.Namespace], int]) -> argparse.ArgumentParser:
     """A command whose help is the docstring of the function that runs it."""
     parser: argparse.ArgumentParser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
     parser.set_defaults(run=run)
     return parser
-
-
-def printable(text: str) -> str:
-    """Text that agents may have written, unable to carry a terminal escape."""
-    return _ESCAPES.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
-
-
-def printable_json(value: Any) -> str:
-    return _ESCAPES.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, indent=2, ensure_ascii=False))
-
-
-def say(text: str, *, err: bool = False) -> None:
-    print(printable(text).rstrip("\n"), file=sys.stderr if err else sys.stdout, flush=True)
 
 
 def text_from(argument: str | None) -> str:

@@ -39,6 +39,7 @@ def test_the_first_start_prints_a_key_and_a_curl_line_that_works(tmp_path, model
         assert "backed up at 02:45" in commonplace("search", "wiki", "--data", data)
         assert (data / "commonplace.sock").stat().st_mode & 0o777 == 0o600
         assert url in commonplace("serve", "--data", data, "--port", "0", status=1)
+        assert f"box={url}\n" in commonplace("connect", "curl", "--data", data, HOME=str(tmp_path))
     with serving(data, log):
         assert "cp_" not in log.read_text()
 
@@ -92,3 +93,15 @@ def test_a_folder_that_cannot_be_used_is_refused_untouched(tmp_path):
     (tmp_path / "notebook/.format").write_text("2\n")
     assert "newer release" in commonplace("serve", "--data", tmp_path, status=1)
     assert [path.name for path in tmp_path.rglob("*")] == ["notebook", ".format"]
+
+
+def test_connect_takes_the_address_from_the_settings_and_will_not_guess_a_certificates_name(tmp_path):
+    settings, connect = tmp_path / "commonplace.toml", ("connect", "curl", "--data", tmp_path)
+    settings.write_text('[server]\nhost = "::1"\nport = 8080\n')
+    assert "http://[::1]:8080" in commonplace(*connect, HOME=str(tmp_path))
+    settings.write_text('[server]\ntls_certificate = "box.pem"\n')
+    assert "--url https://" in commonplace(*connect, status=1, HOME=str(tmp_path))
+
+
+def test_json_may_be_asked_for_before_a_subcommand(box):
+    assert json.loads(commonplace("dream", "--json", "--data", box.data, "list"))["results"] == []

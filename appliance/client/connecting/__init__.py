@@ -14,7 +14,7 @@ from .. import bundle, profiles
 from ..connection import Client
 from ..errors import ClientError
 from ..folders import state_folder, write_file
-from ..terminal import printable_json, say
+from ..printing import printable_json, say
 from .tools import SETUPS, Edit, Launch
 
 TOOLS = (*SETUPS, "curl")

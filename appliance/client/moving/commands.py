@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 
 from ..connection import segment
 from ..errors import ClientError
-from ..terminal import printable_json, say
+from ..printing import printable_json, say, show
 from . import adopting, sending, syncing
 from .sending import Box
 
@@ -20,11 +19,13 @@ def run_import(
 ) -> int:
     """`words` are a path, `list`, or `undo` and an id."""
     if words == ["list"]:
-        return _list_imports(box, as_json)
+        show(box.call("GET", "/imports", limit=100), as_json, _imports_as_text)
+        return 0
     if len(words) == 2 and words[0] == "undo":
         if dry_run:
             raise ClientError("An undo has no dry run. `import list` shows what each import brought.")
-        return _undo(box, words[1], as_json)
+        show(box.call("POST", f"/imports/{segment(words[1])}/undo"), as_json, _undone_as_text)
+        return 0
     if len(words) != 1 or words == ["undo"]:
         raise ClientError("Give one file or folder, or `list`, or `undo ID`.")
     told = time.monotonic()
@@ -38,43 +39,41 @@ def run_import(
     report = sending.import_path(
         box, Path(words[0]), {"project": project, "agent": agent, "dry_run": dry_run}, progress
     )
-    say(printable_json(report) if as_json else sending.describe(report))
+    show(report, as_json, sending.describe)
     return int(sending.has_refusals(report))
 
 
-def _list_imports(box: Box, as_json: bool) -> int:
-    page = box.call("GET", "/imports", limit=100)
+def _imports_as_text(page: dict[str, Any]) -> str:
     lines = [
         f"{one['id']}  {one['created'][:16]}Z  {one['agent']}  notes {one['notes']}, history {one['history']}  "
         f"{one['source']}{'  (undone)' if one['undone'] else ''}"
         for one in page["results"]
     ]
-    say(printable_json(page) if as_json else "\n".join(lines) or "Nothing has been imported.")
-    return 0
+    return "\n".join(lines) or "Nothing has been imported."
 
 
-def _undo(box: Box, import_id: str, as_json: bool) -> int:
-    undone = box.call("POST", f"/imports/{segment(import_id)}/undo")
+def _undone_as_text(undone: dict[str, Any]) -> str:
     lines = [f"Left {one['path']}: {one['reason']}" for one in undone["left"]]
-    say(printable_json(undone) if as_json else "\n".join([*lines, f"Files taken back: {len(undone['restored'])}."]))
-    return 0
+    return "\n".join([*lines, f"Files taken back: {len(undone['restored'])}."])
 
 
 def run_sync(box: Box, workspace: Path, *, identity: str, project: str | None, dry_run: bool, as_json: bool) -> int:
     """The status is 1 if it failed or something was refused, and 3 for an alert."""
     report = syncing.sync(box, workspace, identity=identity, project=project, dry_run=dry_run)
-    lines = [sending.describe(report)] if report["formats"] or report["remarks"] else []
-    if report["pulled"] or report["removed"]:
-        verb = "Would mirror" if dry_run else "Mirrored"
-        lines.append(f"{verb}: files written {report['pulled']}, removed {report['removed']}.")
-    if as_json:
-        say(printable_json(report))
-    elif lines or not report["error"]:
-        say("\n".join(lines) or "Nothing to do.")
+    if as_json or not report["error"] or _synced_as_text(report):
+        show(report, as_json, lambda report: _synced_as_text(report) or "Nothing to do.")
     if report["error"]:
         opening = "ALERT: sync keeps failing." if report["alert"] else "Sync failed, and will catch up next time."
         say(f"{opening} {report['error']}", err=True)
     return 3 if report["alert"] else int(bool(report["error"]) or sending.has_refusals(report))
+
+
+def _synced_as_text(report: sending.Report) -> str:
+    lines = [sending.describe(report)] if report["formats"] or report["remarks"] else []
+    if report["pulled"] or report["removed"]:
+        verb = "Would mirror" if report["dry_run"] else "Mirrored"
+        lines.append(f"{verb}: files written {report['pulled']}, removed {report['removed']}.")
+    return "\n".join(lines)
 
 
 def run_adopt(workspaces: list[Path], *, dry_run: bool, as_json: bool) -> int:
@@ -86,14 +85,16 @@ def run_adopt(workspaces: list[Path], *, dry_run: bool, as_json: bool) -> int:
         except (ClientError, OSError) as error:
             say(f"Error: {error}", err=True)
             status = 1
-    if as_json:
-        say(printable_json({"results": results}))
-        return status
-    for one in results:
-        done = (
-            ("would get the rules" if dry_run else "now has the rules") if one["changed"] else "has the rules already"
-        )
-        say(f"{one['path']} {done}." + (f" Backup: {one['backup']}" if one["backup"] and not dry_run else ""))
+
+    def line(one: dict[str, Any]) -> str:
+        if not one["changed"]:
+            return f"{one['path']} has the rules already."
+        if dry_run:
+            return f"{one['path']} would get the rules."
+        return f"{one['path']} now has the rules." + (f" Backup: {one['backup']}" if one["backup"] else "")
+
+    if as_json or results:
+        show({"results": results}, as_json, lambda done: "\n".join(map(line, done["results"])))
     return status
 
 
@@ -102,11 +103,6 @@ def exported_lines(box: Box, project: str | None) -> Iterator[bytes]:
     while True:
         page = box.call("GET", "/export", project=project, cursor=page["next"], limit=500)
         for record in page["results"]:
-            line = json.dumps(record, ensure_ascii=False)
-            yield f"{line.translate(_LINE_BREAKS)}\n".encode()
+            yield f"{printable_json(record, indent=None)}\n".encode()
         if not page["next"]:
             return
-
-
-# JSON allows these as they are, but many readers of JSON Lines end a line at them.
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
