@@ -5,7 +5,7 @@ from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
 from appliance.librarian import keys, shelving, status
-from appliance.librarian.keys import IssuedKey, NewKey
+from appliance.librarian.keys import IssuedKey, ListedKey, NewKey
 from appliance.nervous.keys import Key
 from appliance.web.door import TheCaller, TheLibrary
 from appliance.web.gate import OPEN
@@ -13,6 +13,10 @@ from appliance.web.gate import OPEN
 
 class KeyList(Struct, frozen=True):
     results: list[Key]
+
+
+class ListedKeys(Struct, frozen=True):
+    results: list[ListedKey]
 
 
 @get("/health", sync_to_thread=False, opt={OPEN: True}, security=[{}])
@@ -41,9 +45,9 @@ def add_key(library: TheLibrary, caller: TheCaller, data: JSONBody[NewKey]) -> I
 
 
 @get("/keys", sync_to_thread=False)
-def list_keys(library: TheLibrary, caller: TheCaller) -> KeyList:
+def list_keys(library: TheLibrary, caller: TheCaller) -> ListedKeys:
     """Owner. Every key, without its secret."""
-    return KeyList(keys.list_keys(library, caller))
+    return ListedKeys([key for key in keys.list_keys(library, caller) if isinstance(key, ListedKey)])
 
 
 @post("/keys/{which:str}/rotate", sync_to_thread=True)

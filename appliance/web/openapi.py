@@ -8,7 +8,8 @@ from litestar.openapi.spec import Components, SecurityScheme
 
 from appliance import __version__
 from appliance.web.door import PROBLEM_JSON, AnyRequest
-from appliance.web.gate import OPEN
+from appliance.web.forms import MARKDOWN
+from appliance.web.gate import MAX_IDEMPOTENCY_KEY, OPEN
 
 
 class _NoPages(Router):
@@ -32,29 +33,72 @@ CONFIG = OpenAPIConfig(
     openapi_router=_NoPages("/schema", route_handlers=[]),
 )
 
+_JSON = "application/json"
+_TEXT = {"schema": {"type": "string"}}
 _PROBLEM = {
     "type": "object",
     "required": ["title", "status", "detail"],
     "properties": {"title": {"type": "string"}, "status": {"type": "integer"}, "detail": {"type": "string"}},
 }
+_A_PROBLEM: dict[str, Any] = {PROBLEM_JSON: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+_REFUSAL = {"description": "What went wrong, and what to do.", "content": _A_PROBLEM}
 _IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
     "in": "header",
     "description": "A request sent again under the same value gets the first reply, and is not carried out twice.",
-    "schema": {"type": "string", "minLength": 1, "maxLength": 255},
+    "schema": {"type": "string", "minLength": 1, "maxLength": MAX_IDEMPOTENCY_KEY},
+}
+_FORMAT = {"name": "format", "in": "query", "description": "`json` or `markdown`; else as `Accept` says.", **_TEXT}
+_JSON_RPC = {_JSON: {"schema": {"type": "object", "required": ["jsonrpc"]}}}
+_MCP = {
+    "requestBody": {"required": True, "content": _JSON_RPC},
+    "responses": {
+        "200": {"description": "The JSON-RPC response.", "content": _JSON_RPC},
+        "202": {"description": "The message needs no response."},
+        "4XX": {"description": "A refusal by the box, or by MCP.", "content": _A_PROBLEM | _JSON_RPC},
+        "default": _REFUSAL,
+    },
 }
 
 
 @get("/openapi.json", sync_to_thread=True, opt={OPEN: True}, include_in_schema=False)
 def document(request: AnyRequest) -> dict[str, Any]:
-    """Adds what the middleware and the error handler do, which Litestar cannot see."""
+    """Adds what the middleware, the error handler and the routes that send their own bytes do."""
     schema: dict[str, Any] = request.app.openapi_schema.to_schema()
-    schema["components"]["schemas"]["Problem"] = _PROBLEM
-    problem = {PROBLEM_JSON: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    for operations in schema["paths"].values():
+    paths, components = schema["paths"], schema["components"]["schemas"]
+    components["Problem"] = _PROBLEM
+    for operations in paths.values():
         for method, operation in operations.items():
-            operation["responses"].pop("400", None)
-            operation["responses"]["default"] = {"description": "What went wrong, and what to do.", "content": problem}
-            if method == "post":
-                operation.setdefault("parameters", []).append(_IDEMPOTENCY_KEY)
+            _add_the_gates_part(method, operation)
+            if body := operation.get("requestBody"):
+                taken = body["content"][_JSON]["schema"]
+                body["required"] = {"type": "null"} not in taken.get("oneOf", ())
+                _forbid_unknown_fields(taken, components)
+    paths["/mcp"]["post"] |= _MCP
+    paths["/events/stream"]["get"]["responses"]["200"]["content"] = {"text/event-stream": _TEXT}
     return schema
+
+
+def _add_the_gates_part(method: str, operation: dict[str, Any]) -> None:
+    responses, parameters = operation["responses"], operation.setdefault("parameters", [])
+    responses.pop("400", None)
+    responses["default"] = _REFUSAL
+    content = responses.get("200", {}).get("content", {})
+    names = {parameter["name"] for parameter in parameters}
+    if "format" in names:
+        content[MARKDOWN] = _TEXT
+    elif method == "get" and _JSON in content and "security" not in operation:
+        content[MARKDOWN] = _TEXT
+        parameters.append(_FORMAT)
+    if method == "post":
+        parameters.append(_IDEMPOTENCY_KEY)
+
+
+def _forbid_unknown_fields(schema: dict[str, Any], components: dict[str, Any]) -> None:
+    """Every request's Struct does, and Litestar leaves it unsaid."""
+    if name := schema.get("$ref", "").rpartition("/")[2]:
+        schema = components[name]
+        schema["additionalProperties"] = False
+    for part in (*schema.get("oneOf", ()), *schema.get("properties", {}).values(), schema.get("items")):
+        if part:
+            _forbid_unknown_fields(part, components)
