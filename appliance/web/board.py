@@ -15,6 +15,7 @@ from appliance.librarian.board import Event, EventPage, InboxPage, NewEvent
 from appliance.web import nervous
 from appliance.web.door import AnyRequest, Limit, TheCaller, TheLibrary
 from appliance.web.event_stream import EventStream
+from appliance.web.gate import LASTS, POLLS
 
 LAST_ID = 2**63 - 1
 
@@ -62,7 +63,7 @@ def post_event(library: TheLibrary, caller: TheCaller, data: JSONBody[NewEvent])
     return board.post_event(library, caller, data)
 
 
-@get("/events")
+@get("/events", opt={POLLS: True})
 async def read_events(
     request: AnyRequest,
     library: TheLibrary,
@@ -88,7 +89,7 @@ async def read_events(
     return await (while_connected(request, waiting) if wait else waiting)
 
 
-@get("/events/stream", media_type="text/event-stream")
+@get("/events/stream", media_type="text/event-stream", opt={LASTS: True})
 async def stream_events(
     library: TheLibrary,
     caller: TheCaller,
@@ -104,7 +105,7 @@ async def stream_events(
     return EventStream(library, caller, wanted, after=after if last_event_id is None else last_event_id)
 
 
-@get("/inbox")
+@get("/inbox", opt={POLLS: True})
 async def read_inbox(
     request: AnyRequest, library: TheLibrary, caller: TheCaller, after: After = 0, limit: Limit = 50, wait: Wait = 0
 ) -> InboxPage:

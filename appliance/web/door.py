@@ -42,6 +42,15 @@ class Problem(Struct, frozen=True):
     detail: str
 
 
+def problem(status: int, detail: str) -> bytes:
+    return msgspec.json.encode(Problem(HTTPStatus(status).phrase, status, detail.encode(errors="replace").decode()))
+
+
+def hung_up(error: Exception) -> bool:
+    """Litestar takes a client that leaves in the middle of its request for a fault of the server."""
+    return isinstance(error, HTTPException) and error.detail == "client disconnected prematurely"
+
+
 def problem_response(request: AnyRequest, error: Exception) -> Response[bytes]:
     """The one place where errors become HTTP."""
     headers: dict[str, str] = {}
@@ -49,7 +58,14 @@ def problem_response(request: AnyRequest, error: Exception) -> Response[bytes]:
         status, detail = error.status, error.detail
     elif isinstance(error, HTTPException) and error.status_code < 500:
         status, detail, headers = error.status_code, _explained(request, error), dict(error.headers or {})
-    elif isinstance(error, SerializationException | UnicodeDecodeError | RecursionError):
+    elif hung_up(error):
+        status, detail = 400, "The connection closed before the request was whole. Send it again."
+    elif isinstance(error, MemoryError):
+        log.warning("%s %a ran out of memory.", request.method, request.scope["path"])
+        status, detail = 503, "The box has too little memory for this request. Split it, or ask for less at a time."
+    elif isinstance(error, RecursionError):
+        status, detail = 400, "The request's JSON is nested too deeply. Flatten it."
+    elif isinstance(error, SerializationException | UnicodeDecodeError):
         status, detail = 400, f"The request is not well-formed JSON in UTF-8 ({error}). Correct it and send it again."
     else:
         log.error("%s %a failed.", request.method, request.scope["path"], exc_info=error)
@@ -58,8 +74,7 @@ def problem_response(request: AnyRequest, error: Exception) -> Response[bytes]:
         headers["Retry-After"] = "5"
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
-    problem = Problem(HTTPStatus(status).phrase, status, detail.encode(errors="replace").decode())
-    return Response(msgspec.json.encode(problem), status_code=status, media_type=PROBLEM_JSON, headers=headers)
+    return Response(problem(status, detail), status_code=status, media_type=PROBLEM_JSON, headers=headers)
 
 
 def _explained(request: AnyRequest, error: HTTPException) -> str:

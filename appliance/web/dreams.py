@@ -10,12 +10,14 @@ from appliance.dream.dreamer import ReportPage
 from appliance.dream.report import Report
 from appliance.librarian.changes import Undone
 from appliance.web.door import Cursor, Limit, TheCaller, TheDreamer
+from appliance.web.gate import LASTS
 from appliance.web.topics import list_topics
 
 
 @post(
     "/dreams",
     status_code=200,
+    opt={LASTS: True},
     responses={202: ResponseSpec(Report, generate_examples=False, description="The dream has begun.")},
 )
 async def start_dream(

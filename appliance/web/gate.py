@@ -1,6 +1,7 @@
-"""Middleware in front of every route: the key, markdown on request, and requests that are sent twice."""
+"""Middleware in front of every route: the key and its share, markdown on request, and requests that are sent twice."""
 
 import asyncio
+import contextlib
 import weakref
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -19,10 +20,14 @@ from appliance.librarian.library import Library
 from appliance.nervous import replies
 from appliance.web import markdown
 from appliance.web.door import CALLER, ON_THE_BOX, AnyRequest
-from appliance.web.fairness import Shares
+from appliance.web.fairness import LARGE_BYTES, Shares
 from appliance.web.forms import wants_markdown
 
-OPEN = "open"  # a route's option: it needs no key
+# A route's options.
+OPEN = "open"  # it needs no key
+LASTS = "lasts"  # it stays open for long, without a thread
+POLLS = "polls"  # it does so when `wait` is above zero
+
 MAX_IDEMPOTENCY_KEY = 255
 _KEY_IN_URL = "key_in_url"  # of the scope's state
 
@@ -41,8 +46,11 @@ class Gate:
         self._in_flight = in_flight
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["route_handler"].opt.get(OPEN):
-            await self._app(scope, receive, send)
+        handler, settings, send = scope["route_handler"], self._library.settings, _until_read(send)
+        if handler.opt.get(OPEN):
+            takes_a_thread = getattr(handler, "sync_to_thread", False)
+            async with self._shares.turn(None, settings) if takes_a_thread else contextlib.nullcontext():
+                await self._app(scope, receive, send)
             return
         in_url = _take_key_from_url(scope)
         request: AnyRequest = Request(scope, receive)
@@ -57,9 +65,11 @@ class Gate:
         asked_format: Any = request.query_params.get("format")
         if request.method == "GET" and wants_markdown(request, asked_format):
             send = markdown.rendering(send)
-        takes_a_thread = getattr(scope["route_handler"], "sync_to_thread", False) or scope["path"] in ("/mcp", "/ask")
-        per_minute = self._library.settings.server.requests_per_minute
-        async with self._shares.turn(secret or "", per_minute, takes_a_thread=takes_a_thread):
+        if _may_last(request):
+            share = self._shares.wait(secret or "", settings)
+        else:
+            share = self._shares.turn(secret or "", settings, body_bytes=_body_bytes(request))
+        async with share:
             await self._pass(request, secret, send)
 
     async def _pass(self, request: AnyRequest, secret: str | None, send: Send) -> None:
@@ -94,6 +104,35 @@ class Gate:
                 await asyncio.to_thread(replies.store, nervous, seal, asked, reply, self._library.clock.now())
         for message in messages:
             await send(message)
+
+
+def _may_last(request: AnyRequest) -> bool:
+    options = request.route_handler.opt
+    try:
+        return LASTS in options or (POLLS in options and float(request.query_params.get("wait", 0)) > 0)
+    except ValueError:
+        return False
+
+
+def _body_bytes(request: AnyRequest) -> int:
+    """The most that will be read. One that is announced as too large is refused unread, so it need not queue."""
+    most = request.route_handler.resolve_request_max_body_size() or 0
+    if "transfer-encoding" in request.headers:
+        return most
+    announced = request.content_length or 0
+    return announced if announced <= most else 0
+
+
+def _until_read(send: Send) -> Send:
+    """A large reply keeps its key's place until the client has taken it, so unread replies cannot pile up."""
+
+    async def sending(message: Message) -> None:
+        if message["type"] == "http.response.body" and len(message["body"]) > LARGE_BYTES and not message["more_body"]:
+            await send({"type": "http.response.body", "body": message["body"], "more_body": True})
+            message = {"type": "http.response.body", "body": b"", "more_body": False}  # waits for the buffer to empty
+        await send(message)
+
+    return sending
 
 
 async def keep_out_of_caches(message: Message, scope: Scope) -> None:

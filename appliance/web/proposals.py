@@ -10,9 +10,10 @@ from appliance.advisor import deciding
 from appliance.advisor.advising import Advice, advise
 from appliance.advisor.proposal import Proposal, State
 from appliance.web.door import Cursor, Limit, TheCaller, TheDreamer, TheLibrary
+from appliance.web.gate import LASTS
 
 
-@post("/advice", status_code=200)
+@post("/advice", status_code=200, opt={LASTS: True})
 async def advise_now(dreamer: TheDreamer, caller: TheCaller) -> Advice:
     """Owner. Have the advisor look now, after the dream under way if there is one. It makes three proposals at most."""
     return await asyncio.shield(asyncio.wrap_future(dreamer.between_dreams(caller, advise)))
