@@ -1,15 +1,22 @@
-"""The file seam: every durable change to the data folder goes through here, so a test can cut any step of one."""
+"""The file seam: every durable change to the data folder goes through here, so a test can cut any step of one.
+
+Inside a notebook it follows no link: what lies behind one is not read, and a change to it is refused. The notebook's
+own folder, and those above it, may be links.
+"""
 
 import contextlib
+import errno
 import hashlib
 import os
 import secrets
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 
 from appliance.core.errors import Conflict, StorageFailed
 
 TEMPORARY_SUFFIX = ".commonplace-tmp"
+FORMAT_FILE = ".format"  # a folder `notebook` that has one is a notebook
 
 
 def digest(data: bytes) -> str:
@@ -17,11 +24,25 @@ def digest(data: bytes) -> str:
 
 
 def read(path: Path) -> bytes | None:
-    """The file's bytes, or None when there is no such file."""
+    """The file's bytes, or None when there is no such file. A pipe or a device is none: reading it might never end."""
     try:
-        return path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-        return None
+        return path.read_bytes() if stat.S_ISREG(path.stat().st_mode) and not way_out(path) else None
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return None
+        raise
+
+
+def way_out(path: Path) -> Path | None:
+    """The link or `..` by which a path inside a notebook may leave it, or leave its place."""
+    part = str(path)
+    while "/notebook/" in f"/{part}":
+        if part.endswith("/..") or os.path.islink(part):  # noqa: PTH114 (a tenth of the time)
+            above = Path(part).parents
+            if any(folder.name == "notebook" and (folder / FORMAT_FILE).exists() for folder in above):
+                return Path(part)
+        part = part.rpartition("/")[0]
+    return None
 
 
 def write(path: Path, data: bytes, *, replacing: bytes | None = None) -> None:
@@ -30,7 +51,7 @@ def write(path: Path, data: bytes, *, replacing: bytes | None = None) -> None:
     With `replacing`, the file must still hold those bytes at the last moment, so that a hand edit is not lost.
     """
     temporary = path.with_name(f".{secrets.token_hex(6)}{TEMPORARY_SUFFIX}")
-    with _reporting("write", path):
+    with _changing("write", path):
         make_folder(path.parent)
         try:
             _write_synced(temporary, data, os.O_EXCL)
@@ -44,23 +65,28 @@ def write(path: Path, data: bytes, *, replacing: bytes | None = None) -> None:
 
 def append(path: Path, data: bytes) -> None:
     """Add to the end of a file. A power cut may leave a part of `data`, which the file's reader must recognise."""
-    with _reporting("append to", path):
-        is_new = not path.exists()
+    with _changing("append to", path):
+        size = path.stat().st_size if path.exists() else None
         make_folder(path.parent)
-        _write_synced(path, data, os.O_APPEND)
-        if is_new:
+        try:
+            _write_synced(path, data, os.O_APPEND)
+        except OSError:  # a full disk has taken a part, which is not left as a torn tail
+            with contextlib.suppress(OSError):
+                path.unlink() if size is None else os.truncate(path, size)
+            raise
+        if size is None:
             _sync_folder(path.parent)
 
 
 def remove(path: Path, *, holding: bytes | None = None) -> None:
-    with _reporting("remove", path):
+    with _changing("remove", path):
         _require_unchanged(path, holding)
         os.unlink(path)  # noqa: PTH108
         _sync_folder(path.parent)
 
 
 def move(source: Path, target: Path) -> None:
-    with _reporting("move", source):
+    with _changing("move to", target), _changing("move", source):
         make_folder(target.parent)
         os.rename(source, target)  # noqa: PTH104
         _sync_folder(target.parent)
@@ -99,7 +125,12 @@ def _sync_folder(path: Path) -> None:
 
 
 @contextlib.contextmanager
-def _reporting(action: str, path: Path) -> Iterator[None]:
+def _changing(action: str, path: Path) -> Iterator[None]:
+    if link := way_out(path):
+        raise Conflict(
+            f"Could not {action} {path.name}: {link.name!r} is a link, and the box follows none inside the notebook. "
+            "Ask the owner to put the folder or file itself there."
+        )
     try:
         yield
     except OSError as error:

@@ -17,6 +17,7 @@ from appliance.librarian.fields import Body, checked_body
 from appliance.librarian.history import kept_private
 from appliance.librarian.holding import refuse_purged_text
 from appliance.librarian.library import Library
+from appliance.librarian.views import save_aside
 
 
 class NewSnapshot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -48,7 +49,7 @@ def write_snapshot(library: Library, caller: Caller, name: str, wanted: NewSnaps
     with library.lock:
         present = files.read(file)
         if present and present != data and files.digest(present) != library.nervous.recall(mark):
-            files.write(file.with_name(f"{file.stem}.edited-{files.digest(present)[:8]}.txt"), present)
+            save_aside(file, present)
         files.write(file, data, replacing=present)
         library.nervous.remember(mark, files.digest(data))
         listed = _listed(file, caller.agent)

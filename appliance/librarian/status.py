@@ -15,10 +15,13 @@ from appliance.librarian.day_models import ROLES
 from appliance.librarian.library import Library
 from appliance.librarian.reading import Project, Selection, filter_for, list_projects
 from appliance.librarian.reviews import all_open
+from appliance.notebook import layout
 
 MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
 SAMPLE = 200
 FOREIGN_SHARE = 0.2
+
+_LINK = "It is a link, so nothing behind it is read or written. Put the folder or file itself there."
 
 
 class Health(Struct, frozen=True):
@@ -64,7 +67,7 @@ def status(library: Library, caller: Caller) -> Status:
 
     notes = {"active": count("active"), "archived": count("archived"), "superseded": count("superseded")}
     library.embedder()  # loading it is the only way to know that it loads
-    well = health(library)
+    well, links = health(library), [(path, _LINK) for path in layout.links(library.notebook)]
     return Status(
         status=well.status,
         pending=well.pending,
@@ -77,7 +80,7 @@ def status(library: Library, caller: Caller) -> Status:
         troubles=_troubles(library),
         advice=_advice(library),
         last_backup=next(map(str, backups.known(library)), None),
-        warnings=[FileWarning(*warning) for warning in library.index.warnings()],
+        warnings=[FileWarning(*warning) for warning in sorted([*library.index.warnings(), *links])],
     )
 
 

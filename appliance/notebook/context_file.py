@@ -13,7 +13,7 @@ from appliance.core.clock import is_plausible
 from appliance.core.names import new_id
 from appliance.core.place import Place
 from appliance.core.text_files import decode
-from appliance.notebook.marks import Id, Moment, lines_of, mark, place_labelled
+from appliance.notebook.marks import SPOILED, Id, Moment, lines_of, mark, place_labelled
 
 Section = Literal["in_progress", "pending", "decisions", "discussions", "other"]
 
@@ -145,7 +145,7 @@ def _without_mark(line: str) -> tuple[str, _Details | None]:
     source, _, after = rest.partition("-->")
     try:
         details = msgspec.json.decode(source, type=_Details)
-    except msgspec.DecodeError:
+    except SPOILED:
         details = _Details(id="", project="private")
     return before.removesuffix(" ") + after.rstrip(), details
 

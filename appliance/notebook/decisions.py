@@ -36,7 +36,7 @@ class Decisions:
         self._made = {
             Decision(verb, tuple(re.findall(r"([\w-]+)@(\w+)", notes)))
             for path in self._folder.glob("*.md")
-            for verb, notes in _LINE.findall(path.read_bytes().decode(errors="replace"))
+            for verb, notes in _LINE.findall((files.read(path) or b"").decode(errors="replace"))
         }
 
     def __contains__(self, decision: Decision) -> bool:

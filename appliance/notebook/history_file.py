@@ -19,7 +19,7 @@ from appliance.core.names import fold_name, new_id
 from appliance.core.note import Kind, Note
 from appliance.core.text_files import decode
 from appliance.notebook import layout
-from appliance.notebook.marks import Id, Moment, lines_of, mark, place_labelled
+from appliance.notebook.marks import SPOILED, Id, Moment, lines_of, mark, place_labelled
 
 OPENING = "<!-- entry "
 CLOSING = "<!-- end -->"
@@ -90,7 +90,7 @@ def _entry(path: str, block: str) -> Note | None:
     opening, *lines = block.removesuffix("\n").split("\n")
     try:
         details = _decode_details(opening.rstrip().removeprefix(OPENING).removesuffix("-->"))
-    except msgspec.DecodeError:
+    except SPOILED:
         return None
     written = details.written or details.created
     if not (is_plausible(details.created) and is_plausible(written)):

@@ -168,12 +168,14 @@ def _packed(steps: Sequence[Step]) -> bytes:
 
 def _steps_backwards(record: Path) -> Iterator[Step]:
     def version(row: dict[str, str] | None) -> Version | None:
+        if row and not {"", ".."}.isdisjoint(row["path"].split("/")):  # a journal may come in a backup
+            raise ValueError("a path leads out of the notebook")
         return Version(row["path"], row["text"].encode(errors="surrogateescape")) if row else None
 
     for batch in reversed(_batches(record)):
         try:
             rows = json.loads(zstandard.decompress(batch.read_bytes()))
+            steps = [Step(row["subject"], version(row["before"]), version(row["after"])) for row in rows]
         except (zstandard.ZstdError, ValueError) as error:
             raise StorageFailed(f"The journal's {batch} is damaged ({error}). Restore it from a backup.") from None
-        for row in reversed(rows):
-            yield Step(row["subject"], version(row["before"]), version(row["after"]))
+        yield from reversed(steps)

@@ -12,7 +12,7 @@ from appliance.core.names import fold_name
 from appliance.core.place import ARCHIVE, Place
 
 FORMAT = 1
-FORMAT_FILE = ".format"
+FORMAT_FILE = files.FORMAT_FILE
 
 SLUG_BYTES = 72
 
@@ -22,6 +22,7 @@ _NOT_MEMORY = re.compile(
     r"|agents/[^/]+/(context\.md|snapshots/.*)"
 )
 _HISTORY = re.compile(rf"({ARCHIVE}/)?agents/[^/]+/history/.+")
+_LAID_OUT = ("*", "projects/*", "projects/*/tasks/*", "agents/*", "agents/*/*", "archive/*", "archive/*/*")
 
 
 def check_format(root: Path) -> None:
@@ -64,6 +65,13 @@ def memory_files(root: Path, under: str = "") -> Iterator[str]:
         yield from filter(is_memory, (prefix + name for name in names))
 
 
+def links(root: Path) -> list[str]:
+    """The links that stand for a part of the layout. The index names those that stand for a note."""
+    found = (path.relative_to(root).as_posix() for each in _LAID_OUT for path in root.glob(each) if path.is_symlink())
+    outermost = (path for path in found if not files.way_out((root / path).parent))
+    return sorted(path for path in outermost if not is_memory(path) and "/." not in f"/{path}")
+
+
 def remove_temporaries(root: Path) -> None:
     """Clear away what a power cut left of unfinished writes."""
     for path in root.rglob(f".*{files.TEMPORARY_SUFFIX}"):
@@ -77,6 +85,11 @@ def stamp(root: Path, path: str) -> str | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     return f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
+
+
+def stamp_within(root: Path, path: str) -> str | None:
+    """Like `stamp`, for a path that no walk has just found: a file is also gone once its folder has become a link."""
+    return None if files.way_out((root / path).parent) else stamp(root, path)
 
 
 def slug_of(text: str) -> str:

@@ -13,6 +13,8 @@ from appliance.core.place import GLOBAL, Place
 Id = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{5,63}\Z")]
 Moment = Annotated[datetime, Meta(tz=True)]
 
+SPOILED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)  # what decoding raises after a hand edit
+
 
 def mark(word: str, details: msgspec.Struct) -> str:
     """One line, which nothing in the details can end early."""
@@ -26,7 +28,7 @@ def lines_of(text: str) -> list[str]:
 
 
 def place_labelled(project: str | None, agent: str) -> Place:
-    """The inverse of `Place.label` for what is in an agent's own files."""
+    """The inverse of `Place.label` for what is in an agent's own files. What can be no folder's name is private."""
     match project and fold_name(project):
         case None | "":
             return Place("desk", agent=agent)
@@ -35,4 +37,5 @@ def place_labelled(project: str | None, agent: str) -> Place:
         case "global":
             return GLOBAL
         case name:
-            return Place("project", name)
+            is_folder = not re.search(r"^\.|[/\0]", name) and len(name.encode()) < 256
+            return Place("project", name) if is_folder else Place("private", agent=agent)

@@ -14,7 +14,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from appliance.core import files
 from appliance.notebook.journal import Step, Version
+from appliance.notebook.marks import SPOILED, Moment
 
 _RECORD = re.compile(rb"^<!-- ruling (\{.*\}) -->\r?$", re.MULTILINE)
 
@@ -23,7 +25,7 @@ class Ruling(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The answer to one review. A decision in bulk has several."""
 
     decision: str
-    at: datetime
+    at: Moment
     review: str
     kind: str  # the review's, or `agent` when an agent's writes were archived
     choice: str
@@ -92,8 +94,8 @@ class Rulings:
             if self._read is None:
                 known = _Known()
                 for path in sorted(self._folder.glob("*/*.md")):
-                    for record in _RECORD.findall(path.read_bytes()):
-                        with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):  # spoiled by a hand edit
+                    for record in _RECORD.findall(files.read(path) or b""):
+                        with contextlib.suppress(*SPOILED):
                             known.add([msgspec.json.decode(record, type=Ruling)])
                 self._read = known
             return self._read

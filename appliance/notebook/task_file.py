@@ -10,7 +10,7 @@ from appliance.core import files
 from appliance.core.errors import Conflict
 from appliance.core.place import Place
 from appliance.core.text_files import decode
-from appliance.notebook.marks import Moment
+from appliance.notebook.marks import SPOILED, Moment
 
 
 class TaskRecord(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -30,7 +30,7 @@ def read(notebook: Path, place: Place) -> tuple[bytes | None, TaskRecord]:
     data = files.read(notebook / path_of(place))
     try:
         return data, TaskRecord() if data is None else msgspec.json.decode(decode(data)[0], type=TaskRecord)
-    except (msgspec.DecodeError, RecursionError) as error:
+    except SPOILED as error:
         raise Conflict(f"{path_of(place)} cannot be read ({error}). Ask the owner to mend or remove it.") from None
 
 
