@@ -1,6 +1,7 @@
 """Where the backups are."""
 
 import json
+from datetime import timedelta
 from pathlib import Path
 
 from appliance.librarian.library import Library
@@ -19,8 +20,10 @@ def kept(library: Library) -> int:
 
 
 def in_folder(library: Library) -> list[Path]:
-    """The nightly ones, the latest first."""
-    return sorted(folder(library).glob(f"commonplace-????-??-??-{'[0-9]' * 6}.tar.zst"), reverse=True)
+    """The nightly ones, the latest first. Those that a wrong clock dated ahead come last, or they would never go."""
+    ahead = f"commonplace-{library.clock.now() + timedelta(days=2):%F}"
+    found = folder(library).glob(f"commonplace-????-??-??-{'[0-9]' * 6}.tar.zst")
+    return sorted(found, key=lambda path: (path.name < ahead, path.name), reverse=True)
 
 
 def known(library: Library) -> list[Path]:

@@ -1,6 +1,6 @@
 """The access policy, as it applies to events, claims, sources, jobs, drafts and leases."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from appliance.core.access import OWNER_AGENT, Caller
 from appliance.core.errors import Forbidden, Invalid, NotFound
@@ -9,7 +9,7 @@ from appliance.core.place import GLOBAL, Place, place_named
 from appliance.librarian.keys import caller_of
 from appliance.librarian.library import Library
 from appliance.librarian.screening import refuse_credentials
-from appliance.nervous.registers import Named, Register
+from appliance.nervous.registers import Log, Named, Register
 
 Record = TypeVar("Record")
 
@@ -47,6 +47,15 @@ def stored(library: Library, register: Register[Record], named: Named) -> Record
             f"There is no {named.name!r} among the {register.table} of {named.place.label}. "
             f"GET /{register.table} lists them, each with the `project` to pass."
         )
+    return record
+
+
+def removed(library: Library, register: Register[Record], log: Log[Any], named: Named) -> Record:
+    """Remove a record with its log, and return what it was."""
+    with library.nervous.transaction():
+        record = stored(library, register, named)
+        register.remove(library.nervous, named)
+        log.remove(library.nervous, named)
     return record
 
 

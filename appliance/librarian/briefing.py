@@ -26,6 +26,7 @@ from appliance.librarian.briefing_form import as_markdown as as_markdown
 from appliance.librarian.context import current_items, served_item
 from appliance.librarian.excerpts import at_hand, checked_query, clipped, excerpt, has_expired
 from appliance.librarian.history_reading import gist
+from appliance.librarian.holding import is_held
 from appliance.librarian.library import Library
 from appliance.librarian.whispers import whisper_for
 from appliance.nervous import wakings
@@ -187,7 +188,7 @@ def _changed(at: _Gathering, since: datetime, forms: tuple[Form, ...], *, ranks:
 def _notes(
     at: _Gathering, part: Part, notes: list[Note], *, ranks: tuple[int, int], passages: dict[str, str] | None = None
 ) -> Iterator[Piece]:
-    fresh = [note for note in notes if note.id not in at.told and not has_expired(at.library, note)]
+    fresh = [note for note in notes if note.id not in at.told and not (has_expired(at.library, note) or is_held(note))]
     at.told.update(note.id for note in fresh)
     for number, note in enumerate(fresh):
         brief = excerpt(at.library, note, tokens=at.width, passage=(passages or {}).get(note.id))

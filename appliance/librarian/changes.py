@@ -1,4 +1,4 @@
-"""Changes to several notes, through the journal: making them, and undoing them."""
+"""Changes to notes, those to several through the journal: making them, and undoing them."""
 
 import contextlib
 import logging
@@ -9,16 +9,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from appliance.core import files
-from appliance.core.errors import Conflict, StorageFailed
+from appliance.core.errors import CommonplaceError, Conflict, StorageFailed
 from appliance.core.names import new_id
 from appliance.core.note import Note
 from appliance.index import lookup
 from appliance.librarian.library import Library
-from appliance.librarian.shelving import shelve
+from appliance.librarian.shelving import embed, shelve
 from appliance.notebook import layout, note_file, repeated
 from appliance.notebook.journal import Group, Step, Version
 
 log = logging.getLogger(__name__)
+
+PASSAGES_BEFORE_REPLY = 16  # the rest of a long note is found by keyword until the keeper has embedded it
 
 _CHANGED = "It has been changed, moved or removed since, and stays as it is."
 
@@ -30,12 +32,14 @@ class Change:
         self._library = library
         self._name = name
         self._paths: set[str] = set()
+        self.subjects: set[str] = set()  # what it has touched so far
 
     def apply(self, groups: Sequence[Group]) -> list[Group]:
         """Apply a batch, in which no two groups touch one file. Returns the groups whose files had changed."""
         paths = {path for group in groups for step in group.steps for path in step.paths if layout.is_memory(path)}
         with self._library.lock:
             self._paths |= paths
+            self.subjects.update(step.subject for group in groups for step in group.steps)
             dropped = self._library.journal.apply(self._name, groups)
             shelve(self._library, paths)
         return dropped
@@ -58,9 +62,34 @@ def changing(library: Library, name: str) -> Iterator[Change]:
         except BaseException:
             try:
                 change.take_back()
-            except StorageFailed as error:
-                log.error("%s is unfinished, and will be taken back at the next start. %s", name, error.detail)
+            except CommonplaceError as error:
+                log.error("%s is unfinished, and will be taken back as soon as it can be. %s", name, error.detail)
             raise
+
+
+def take_back_abandoned(library: Library) -> None:
+    """Finish what `changing` could not, once the disk has room again. It writes nothing if nothing is left."""
+    if library.journal.abandoned():
+        with library.lock:
+            shelve(library, filter(layout.is_memory, library.journal.take_back_abandoned()))
+
+
+def shelve_written(library: Library, step: Step) -> None:
+    """For a change to one file, which needs no journal. If the index has no room, the refusal leaves nothing behind."""
+    try:
+        shelve(library, step.paths)
+    except StorageFailed:
+        with contextlib.suppress(StorageFailed):
+            library.journal.take(step.reversed())
+        raise
+
+
+def embed_soon(library: Library, ids: Sequence[str]) -> None:
+    """Give vectors to what has just been stored. What is too long, or finds no room, is left to the keeper."""
+    with contextlib.suppress(StorageFailed):
+        if embed(library, ids=ids, passages=PASSAGES_BEFORE_REPLY) < PASSAGES_BEFORE_REPLY:
+            return
+    library.chores.set()
 
 
 def apply_whole(library: Library, name: str, steps: Sequence[Step]) -> None:

@@ -13,7 +13,7 @@ from appliance.core.names import checked_name, new_id
 from appliance.core.note import Note
 from appliance.core.text import normal_form
 from appliance.index import lookup
-from appliance.librarian import history
+from appliance.librarian import changes, history
 from appliance.librarian.excerpts import as_item
 from appliance.librarian.fields import Time, checked_body, checked_line
 from appliance.librarian.history import NewEntry
@@ -113,7 +113,7 @@ def record(library: Library, caller: Caller, wanted: NewItem) -> Recorded:
         after = context_file.changed(caller.agent, data or b"", without=[old.id] if old else [], adding=new)
         step = Step(entry.id, None if data is None else Version(path, data), Version(path, after))
         entry = history.store_entry(library, entry, [step] if old or new else [])
-    history.embed_soon(library, [entry.id])
+    changes.embed_soon(library, [entry.id])
     reply = _recorded(entry, new, old.id if old else None)
     if not (old or new or reply.notice) and any(item.section in OPEN for item in items):
         return replace(reply, notice="No open item has this text, so none left the desk. Name one by its id in `item`.")

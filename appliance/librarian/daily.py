@@ -1,6 +1,7 @@
 """The daily note: what every agent did and wrote on one day."""
 
 import dataclasses
+import itertools
 from collections import defaultdict
 from datetime import UTC, date, datetime, time, timedelta
 
@@ -12,6 +13,7 @@ from appliance.core.note import Note
 from appliance.index import lookup
 from appliance.librarian.excerpts import Excerpt, cited, excerpt
 from appliance.librarian.history_reading import Entry, collapsed, said
+from appliance.librarian.holding import is_held
 from appliance.librarian.library import Library
 from appliance.librarian.reading import Selection, filter_for
 from appliance.librarian.views import inline, write_view
@@ -49,9 +51,9 @@ def read_daily(library: Library, caller: Caller, day: str | date) -> Daily:
     that_day = dataclasses.replace(readable, since=since, until=until, forms=("note", "history"))
     found, _ = lookup.listing(library.index, that_day, limit=MOST_READ)
     by_agent: dict[str, list[Note]] = defaultdict(list)
-    for note in reversed(found):
+    for note in itertools.filterfalse(is_held, reversed(found)):
         by_agent[note.agent].append(note)
-    return Daily(day, [_agent_day(library, agent, by_agent[agent]) for agent in sorted(by_agent)])
+    return Daily(day, [_agent_day(library, caller, agent, by_agent[agent]) for agent in sorted(by_agent)])
 
 
 def write_daily(library: Library, day: date) -> None:
@@ -85,8 +87,9 @@ def as_markdown(daily: Daily) -> str:
     return "\n\n".join(parts if daily.agents else [*parts, "Nothing was recorded."]) + "\n"
 
 
-def _agent_day(library: Library, agent: str, records: list[Note]) -> AgentDay:
-    entries = sorted(collapsed(each for each in records if each.form == "history"), key=lambda entry: entry.created)
+def _agent_day(library: Library, caller: Caller, agent: str, records: list[Note]) -> AgentDay:
+    history = (each for each in records if each.form == "history")
+    entries = sorted(collapsed(library, caller, history), key=lambda entry: entry.created)
     notes = [each for each in records if each.form == "note"]
     return AgentDay(
         agent=agent,

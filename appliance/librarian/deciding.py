@@ -1,7 +1,8 @@
 """The owner's decisions: making them, listing them and undoing them. Each is one change of the journal."""
 
 import itertools
-from collections.abc import Sequence
+import time
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -28,6 +29,7 @@ from appliance.notebook.rulings import Ruling, recording
 Choice = Literal["choose", "keep_both", "correct", "dismiss", "yes", "no"]
 
 MOST_AT_ONCE = 1000
+TURN = 0.001  # seconds between two reviews: the lock goes to whoever asks first, not to whoever has waited
 _MOST_PAIRED = 8  # notes of a review; beyond that, their pairs are too many to list as answered
 
 
@@ -62,18 +64,24 @@ class DecisionPage(Struct, frozen=True):
 
 
 def decide(library: Library, caller: Caller, wanted: NewDecision) -> Decided:
-    """Decide all of the reviews, or none."""
+    """Decide all of the reviews, or none. Agents write on between them."""
     caller.require_owner("decide a review")
     decision, cases = new_id(caller.request), {case.id: case for case in all_open(library)}
-    with library.lock:
+    with library.deciding:
         if not is_made(library, decision):
             picked = _picked(cases, wanted)
             for case in picked:
                 _require_unchanged(library, case)
             with changes.changing(library, change_name(decision)) as change:
-                rulings = [_carry_out(library, caller, change, case, wanted, decision) for case in picked]
+                rulings = []
+                for case in picked:
+                    with library.lock:
+                        _require_unchanged(library, case, but_for=change.subjects)
+                        rulings.append(_carry_out(library, caller, change, case, wanted, decision))
+                    time.sleep(TURN)
                 apply_or_refuse(change, [recording(rulings)])
-            library.decisions.rulings.add(rulings)
+            with library.lock:
+                library.decisions.rulings.add(rulings)
         made = _decided(library.decisions.rulings.of(decision))
     library.chores.set()
     return made
@@ -176,9 +184,10 @@ def _narrowed(cases: Sequence[Case], only: set[str]) -> list[Case]:
     return [Case(part) for part in parts if part]
 
 
-def _require_unchanged(library: Library, case: Case) -> None:
+def _require_unchanged(library: Library, case: Case, *, but_for: Collection[str] = ()) -> None:
     """The case was put together before the lock was taken, and a hand edit may be ahead of the index."""
-    changed = case.kind != "candidate" and any(changes.as_on_disk(library, note) != note for note in case.notes)
+    notes = (note for note in case.notes if note.id not in but_for)
+    changed = case.kind != "candidate" and any(changes.as_on_disk(library, note) != note for note in notes)
     asked = [case.id] if case.kind in BETWEEN_NOTES else [matter.question for matter in case.matters]
     if changed or any(question in library.decisions.rulings for question in asked):
         raise Conflict(f"{not_open(case.id)} Nothing was decided.")

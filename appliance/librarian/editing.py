@@ -5,7 +5,6 @@ from typing import Any
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
-from appliance.core import files
 from appliance.core.access import Caller
 from appliance.core.credentials import credential_in
 from appliance.core.errors import Conflict, Invalid, Stale, VersionRequired
@@ -16,10 +15,10 @@ from appliance.librarian.fields import Body, Time, checked_body, checked_labels,
 from appliance.librarian.holding import all_text, refuse_purged
 from appliance.librarian.library import Library
 from appliance.librarian.reading import find_note
-from appliance.librarian.served import ServedNote, etag, serve
-from appliance.librarian.shelving import embed, shelve
-from appliance.librarian.writing import PASSAGES_BEFORE_REPLY, require_active
-from appliance.notebook import earlier, note_file
+from appliance.librarian.served import ServedNote, etag, matches, serve
+from appliance.librarian.shelving import shelve
+from appliance.librarian.writing import require_active
+from appliance.notebook import earlier
 from appliance.notebook.decisions import Decision
 
 
@@ -45,7 +44,7 @@ def edit_note(library: Library, caller: Caller, note_id: str, edit: Edit, *, if_
         caller.require_write(new.place, new.kind)
         if not if_match:
             raise VersionRequired("An edit needs the note's `etag` in an If-Match header. Read the note to get it.")
-        if if_match.strip().removeprefix("W/").strip('"') not in ("*", etag(old).strip('"')):
+        if not matches(if_match, etag(old)):
             raise Stale(f"Note {old.id} has changed since you read it. Read it again, and edit that version.")
         require_active(library, old, "edit")
         _refuse_secrets(library, old, new)
@@ -53,13 +52,13 @@ def edit_note(library: Library, caller: Caller, note_id: str, edit: Edit, *, if_
             if new.text_hash != old.text_hash:  # the owner endorsed the text that they saw, not this one
                 endorsed = new.endorsed and caller.owner
                 new = replace(new, edited=library.clock.now(), edited_by=caller.agent, endorsed=endorsed)
-            before = changes.file_of(library, old).data
-            earlier.keep(library.journal.folder, old, before)
-            files.write(library.notebook / old.path, note_file.rewrite(before, old, new), replacing=before)
-            shelve(library, [old.path])
-    embed(library, ids=[old.id], passages=PASSAGES_BEFORE_REPLY)
-    library.chores.set()
-    return serve(library, find_note(library, caller, note_id))
+            step = changes.revising(library, old, new)
+            assert step.before  # the note has a file
+            earlier.keep(library.journal.folder, old, step.before.data)
+            library.journal.take(step)
+            changes.shelve_written(library, step)
+    changes.embed_soon(library, [old.id])
+    return serve(library, find_note(library, caller, note_id), caller)
 
 
 def archive_note(library: Library, caller: Caller, note_id: str) -> ServedNote:
@@ -72,7 +71,7 @@ def archive_note(library: Library, caller: Caller, note_id: str) -> ServedNote:
             raise Conflict(f"Note {note.id} is {note.status} already, so there is nothing to do.")
         step = changes.archiving(library, note, reason=f"Archived by {caller.agent}.")
         changes.apply_whole(library, f"archive/{new_id()}", [step])
-    return serve(library, find_note(library, caller, note_id))
+    return serve(library, find_note(library, caller, note_id), caller)
 
 
 def restore_note(library: Library, caller: Caller, note_id: str) -> ServedNote:
@@ -86,7 +85,7 @@ def restore_note(library: Library, caller: Caller, note_id: str) -> ServedNote:
         step = changes.restoring(library, note)
         library.decisions.record([Decision.about("keep", note)], library.clock.local(), "Restored from the archive")
         changes.apply_whole(library, f"restore/{new_id()}", [step])
-    return serve(library, find_note(library, caller, note_id))
+    return serve(library, find_note(library, caller, note_id), caller)
 
 
 def _refuse_secrets(library: Library, old: Note, new: Note) -> None:

@@ -22,8 +22,7 @@ from appliance.librarian.fields import Body, Time, checked_body, checked_labels,
 from appliance.librarian.history_reading import Entry, served_entry
 from appliance.librarian.holding import all_text, refuse_purged
 from appliance.librarian.library import Library
-from appliance.librarian.shelving import embed, shelve
-from appliance.librarian.writing import PASSAGES_BEFORE_REPLY, referred, refuse_future
+from appliance.librarian.writing import referred, refuse_future
 from appliance.notebook import history_file
 from appliance.notebook.journal import Step, Version
 from appliance.notebook.marks import lines_of
@@ -51,7 +50,7 @@ def append_entry(library: Library, caller: Caller, wanted: NewEntry) -> WrittenE
     with library.lock:
         entry = drafted_entry(library, caller, wanted)
         entry = lookup.get(library.index, entry.id) or store_entry(library, entry)
-    embed_soon(library, [entry.id])
+    changes.embed_soon(library, [entry.id])
     return written_entry(entry)
 
 
@@ -98,27 +97,21 @@ def store_entry(library: Library, entry: Note, along_with: Sequence[Step] = ()) 
     """Append a drafted entry, all or nothing with these other steps. Hold the lock."""
     path, present = _current_part(library, entry)
     addition = (b"" if present else file_heading(entry)) + history_file.render(entry)
+    before = None if present is None else Version(path, present)
+    step = Step(entry.id, before, Version(path, (present or b"") + addition))
     if along_with:
-        before = None if present is None else Version(path, present)
         name = f"desk/{new_id()}"
-        changes.apply_whole(
-            library, name, [*along_with, Step(entry.id, before, Version(path, (present or b"") + addition))]
-        )
+        changes.apply_whole(library, name, [*along_with, step])
         # A history only grows, so this change is never undone, and its record would be one more copy of the text.
         shutil.rmtree(library.journal.folder / "done" / name, ignore_errors=True)
     else:
         files.append(library.notebook / path, addition)
-        shelve(library, [path])
+        changes.shelve_written(library, step)
     return replace(entry, path=path)
 
 
 def file_heading(entry: Note) -> bytes:
     return f"# History of {entry.agent}, {entry.created.date()}\n".encode()
-
-
-def embed_soon(library: Library, ids: Sequence[str]) -> None:
-    if embed(library, ids=ids, passages=PASSAGES_BEFORE_REPLY) == PASSAGES_BEFORE_REPLY:
-        library.chores.set()
 
 
 def written_entry(entry: Note) -> WrittenEntry:

@@ -16,6 +16,7 @@ from appliance.librarian.excerpts import checked_query
 from appliance.librarian.library import Library
 from appliance.librarian.reading import Selection, filter_for
 from appliance.librarian.searching import best_hits
+from appliance.librarian.served import as_seen
 from appliance.librarian.views import inline
 
 MOST_READ = 2000  # entries that one call looks at to find enough that differ
@@ -56,7 +57,7 @@ def read_history(
     if query is not None:
         query = checked_query(query)
         hits = varied_hits(lambda most: best_hits(library, query, among, limit=most), limit)
-        return History(collapsed(hit.note for hit in hits)[:limit], None)
+        return History(collapsed(library, caller, (hit.note for hit in hits))[:limit], None)
     read: list[Note] = []
     kinds: set[object] = set()
     while True:
@@ -65,10 +66,10 @@ def read_history(
             kinds.add(gist(entry))
             if len(kinds) > limit:
                 end = lookup.listing(library.index, among, limit=taken, cursor=cursor)[1] if taken else cursor
-                return History(collapsed(read), end)
+                return History(collapsed(library, caller, read), end)
             read.append(entry)
         if following is None or len(read) >= MOST_READ:
-            return History(collapsed(read), following)
+            return History(collapsed(library, caller, read), following)
         cursor = following
 
 
@@ -87,13 +88,16 @@ def gist(entry: Note) -> object:
     return entry.agent, entry.place, normal_form(entry.given_title or ""), normal_form(entry.body)
 
 
-def collapsed(entries: Iterable[Note]) -> list[Entry]:
+def collapsed(library: Library, caller: Caller, entries: Iterable[Note]) -> list[Entry]:
     """In the order in which each first occurs."""
     groups: dict[object, list[Note]] = {}
     for entry in entries:
         groups.setdefault(gist(entry), []).append(entry)
     ordered = (sorted(group, key=lambda entry: entry.age_key) for group in groups.values())
-    return [replace(served_entry(group[-1]), repeats=len(group), first=group[0].created) for group in ordered]
+    return [
+        replace(served_entry(as_seen(library, group[-1], caller)), repeats=len(group), first=group[0].created)
+        for group in ordered
+    ]
 
 
 def served_entry(entry: Note) -> Entry:

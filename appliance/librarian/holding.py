@@ -24,6 +24,12 @@ def held_if_secret(library: Library, note: Note) -> Note:
     return replace(note, place=private, path=path, held_for=note.place.folder)
 
 
+def is_held(note: Note) -> bool:
+    """Whether a note or an entry was kept private for a credential. No view repeats it: views are copied about."""
+    is_private_entry = note.form == "history" and note.place.area == "private"
+    return bool(note.held_for or (is_private_entry and credential_in(all_text(note))))
+
+
 def held_notice(note: Note) -> str:
     return (
         f"This seems to hold {credential_in(all_text(note)) or 'a credential'}, so it is held for the owner, "

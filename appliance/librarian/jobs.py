@@ -1,5 +1,6 @@
 """Scheduled jobs report their runs here. The box runs none of them; it notices when one is missing."""
 
+import contextlib
 from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
@@ -7,9 +8,10 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from appliance.core.access import Caller
+from appliance.core.errors import StorageFailed
 from appliance.core.names import new_id
 from appliance.librarian.board import announce
-from appliance.librarian.board_access import named_to_read, named_to_write, readable, stored
+from appliance.librarian.board_access import named_to_read, named_to_write, readable, removed, stored
 from appliance.librarian.fields import checked_line
 from appliance.librarian.library import Library
 from appliance.librarian.schedules import checked_seconds, next_due, seconds_in
@@ -18,6 +20,7 @@ from appliance.nervous.registers import Log, Named, Register
 
 DEFAULT_GRACE = 300.0  # seconds
 EARLY = timedelta(seconds=30)  # the job's machine has a clock of its own
+FAR = timedelta(days=2)  # a due time that is off by more comes from a wrong clock
 KEPT_RUNS = 500
 
 
@@ -105,25 +108,21 @@ def report_run(library: Library, caller: Caller, name: str, report: NewRun) -> J
 
 
 def remove_job(library: Library, caller: Caller, name: str, *, project: str | None = None) -> Job:
-    named = named_to_write(caller, project, name, "a job")
-    with library.nervous.transaction():
-        job = stored(library, JOBS, named)
-        JOBS.remove(library.nervous, named)
-        RUNS.remove(library.nervous, named)
-    return job
+    return removed(library, JOBS, RUNS, named_to_write(caller, project, name, "a job"))
 
 
 def list_jobs(library: Library, caller: Caller, *, project: str | None = None) -> list[Job]:
-    notice_misses(library)
+    with contextlib.suppress(StorageFailed):  # a full disk stops no reading
+        notice_misses(library)
     return [job for _, job in readable(library, caller, JOBS, project)]
 
 
 def job_runs(library: Library, caller: Caller, name: str, *, project: str | None = None, limit: int = 50) -> list[Run]:
     """Newest first."""
     named = named_to_read(caller, project, name, "a job")
-    with library.events.transaction():
+    with contextlib.suppress(StorageFailed), library.events.transaction():
         _with_misses(library, named, stored(library, JOBS, named))
-        return RUNS.newest(library.nervous, named, limit)
+    return RUNS.newest(library.nervous, named, limit)
 
 
 def notice_misses(library: Library) -> None:
@@ -140,6 +139,9 @@ def _job(library: Library, caller: Caller, named: Named) -> Job:
 def _with_misses(library: Library, named: Named, job: Job) -> Job:
     """Record each due time whose grace has run out and move past it, so that no later look counts it again."""
     now, grace = library.clock.now(), timedelta(seconds=job.grace)
+    if job.schedule and job.due and job.due - now > FAR and job.due > next_due(job.schedule, now + FAR, library.clock):
+        job = replace(job, due=next_due(job.schedule, now, library.clock))  # the clock was ahead, and has been put back
+        JOBS.put(library.nervous, named, job)
     if not job.schedule or not job.due or job.due + grace >= now:
         return job
     up_since, due = library.uptime.since_on_the_wall(), job.due

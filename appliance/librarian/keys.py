@@ -78,7 +78,7 @@ def add_key(library: Library, caller: Caller, wanted: NewKey) -> IssuedKey:
         return IssuedKey(**asdict(key), key=library.keys.change(add=key, now=key.created))
 
 
-def list_keys(library: Library, caller: Caller) -> list[Key]:
+def list_keys(library: Library, caller: Caller) -> list[ListedKey]:
     caller.require_owner("list the keys")
     return [ListedKey(**asdict(key), last_used=library.presence.last_used(key.id)) for key in library.keys.all()]
 

@@ -4,6 +4,7 @@ No deadline is stored. A term runs on the monotonic clock, from the last renewal
 whichever is later. So a renewal writes nothing, and only a whole term of silence towards a running box ends a lease.
 """
 
+import contextlib
 from datetime import datetime, timedelta
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from appliance.core.access import Caller
-from appliance.core.errors import Conflict
+from appliance.core.errors import Conflict, StorageFailed
 from appliance.core.names import fold_name
 from appliance.librarian.board import announce
 from appliance.librarian.board_access import agent_with_access, named_to_write, readable, stored
@@ -95,9 +96,10 @@ def release_lease(library: Library, caller: Caller, name: str, *, project: str |
 
 
 def list_leases(library: Library, caller: Caller, *, project: str | None = None) -> list[Lease]:
-    with library.events.transaction():
-        leases = readable(library, caller, LEASES, project)
-        return [_served(library, caller, named, _unless_lapsed(library, named, terms)) for named, terms in leases]
+    with contextlib.suppress(StorageFailed):  # on a full disk nobody can take one over either
+        notice_lapses(library)
+    with library.nervous.transaction():
+        return [_served(library, caller, named, terms) for named, terms in readable(library, caller, LEASES, project)]
 
 
 def notice_lapses(library: Library) -> None:

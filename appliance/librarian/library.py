@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from appliance.core.clock import Clock
-from appliance.core.errors import StorageFailed, Unavailable
+from appliance.core.errors import Unavailable
 from appliance.core.settings import Settings
 from appliance.index import vectors
 from appliance.index.store import Index
@@ -56,6 +56,7 @@ class Library:
 
         # Held from the look-up that a change rests on until the index shows the change. Reading never takes it.
         self.lock = threading.RLock()
+        self.deciding = threading.Lock()  # one decision of the owner's at a time; taken before `lock`
         self.opened = threading.Event()  # the index has caught up with the notebook
         self.unshelved = 0  # files that the index has yet to read
         self.chores = threading.Event()  # set to have the background keeper look for work
@@ -80,7 +81,7 @@ class Library:
 
     def close(self) -> None:
         with self.lock:
-            with contextlib.suppress(StorageFailed):
+            with contextlib.suppress(Unavailable):
                 self.uses.save()
                 self.presence.save()
             self.index.close()

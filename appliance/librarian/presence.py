@@ -24,7 +24,7 @@ def list_agents(library: Library, caller: Caller) -> list[Agent]:
     for name in sorted({key.agent for key in keys if not key.revoked}):
         uses = (library.presence.last_used(key.id) for key in keys if key.agent == name)
         last = max(filter(None, uses), default=None)
-        agents.append(Agent(agent=name, present=last is not None and now - last < PRESENT_FOR, last_seen=last))
+        agents.append(Agent(agent=name, present=last is not None and abs(now - last) < PRESENT_FOR, last_seen=last))
     return agents
 
 

@@ -89,7 +89,7 @@ def find_note(library: Library, caller: Caller, note_id: str) -> Note:
 def read_note(library: Library, caller: Caller, note_id: str) -> ServedNote:
     note = find_note(library, caller, note_id)
     library.uses.count([note.id], caller.agent, "read", library.clock.now())
-    return serve(library, note)
+    return serve(library, note, caller)
 
 
 def read_named(library: Library, caller: Caller, project: str, name: str, *, agent: str | None = None) -> ServedNote:
@@ -101,7 +101,7 @@ def read_named(library: Library, caller: Caller, project: str, name: str, *, age
     notes = lookup.named(library.index, place, author, checked_name(name, "a changing fact"))
     if not notes:
         raise NotFound(f"{author} keeps nothing under the name {name!r} in {project}. A write with `name` starts it.")
-    return serve(library, max(notes, key=lambda note: note.written))
+    return serve(library, max(notes, key=lambda note: note.written), caller)
 
 
 def list_notes(
@@ -109,7 +109,7 @@ def list_notes(
 ) -> NotePage:
     """The newest first."""
     notes, following = lookup.listing(library.index, filter_for(library, caller, selection), limit=limit, cursor=cursor)
-    return NotePage([serve(library, note) for note in notes], following)
+    return NotePage([serve(library, note, caller) for note in notes], following)
 
 
 def earlier_texts(library: Library, caller: Caller, note_id: str) -> list[EarlierText]:

@@ -1,13 +1,15 @@
 """The call that ends a run: one history entry, the notes that were learned, and citations of those that were used."""
 
+import contextlib
+
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from appliance.core.access import Caller
-from appliance.core.errors import Invalid
+from appliance.core.errors import Invalid, StorageFailed
 from appliance.core.note import Note
 from appliance.index import lookup
-from appliance.librarian import history, writing
+from appliance.librarian import changes, history, writing
 from appliance.librarian.fields import Body, checked_body
 from appliance.librarian.history import NewEntry, WrittenEntry
 from appliance.librarian.library import Library
@@ -55,10 +57,12 @@ def reflect(library: Library, caller: Caller, wanted: Reflection) -> Reflected:
         drafts = [_drafted(library, caller, wanted, number, lesson) for number, lesson in enumerate(lessons)]
         notes, steps = _planned(library, caller, drafts)
         entry = lookup.get(library.index, entry.id) or history.store_entry(library, entry, steps)
-    wakings.end(library.nervous, caller.agent)
-    history.embed_soon(library, [entry.id, *(note.id for note in notes)])
+    with contextlib.suppress(StorageFailed):  # it is stored, and the waking ends by itself
+        wakings.end(library.nervous, caller.agent)
+    changes.embed_soon(library, [entry.id, *(note.id for note in notes)])
     learned = [
-        writing.as_written(library, note, is_new=note.id == draft.id) for draft, note in zip(drafts, notes, strict=True)
+        writing.as_written(library, caller, note, draft, is_new=note.id == draft.id)
+        for draft, note in zip(drafts, notes, strict=True)
     ]
     stored = history.written_entry(entry)
     notices = [stored.notice, *(note.notice for note in learned if note.new)]

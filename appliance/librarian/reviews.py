@@ -1,5 +1,6 @@
 """The review inbox: what waits for the owner, a few new things a day."""
 
+import contextlib
 import itertools
 import re
 from collections.abc import Sequence
@@ -8,7 +9,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from appliance.core.access import Caller
-from appliance.core.errors import Invalid, NotFound
+from appliance.core.errors import Invalid, NotFound, StorageFailed
 from appliance.core.names import checked_name
 from appliance.core.note import Kind, Note
 from appliance.core.place import Place
@@ -143,7 +144,9 @@ def _bring_up(library: Library, cases: Sequence[Case]) -> set[str]:
     def is_urgent(case: Case) -> bool:
         return any(matter.told and now - matter.created < timedelta(days=1) for matter in case.matters)
 
-    with library.nervous.transaction():
+    new: list[Case] = []
+    room = 0
+    with contextlib.suppress(StorageFailed), library.nervous.transaction():  # a full disk hides no review
         shown, today = library.questions.brought_up(now.date())
         new = [case for case in cases if shown.isdisjoint(matter.question for matter in case.matters)]
         new.sort(key=lambda case: not is_urgent(case))

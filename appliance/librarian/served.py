@@ -5,7 +5,9 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from appliance.core.access import OWNER, Caller
 from appliance.core.files import digest
 from appliance.core.note import Form, Kind, Note, Status
 from appliance.index import lookup
@@ -52,11 +54,28 @@ def etag(note: Note) -> str:
     return f'"{digest(msgspec.json.encode(note))[:16]}"'
 
 
-def served_fields(library: Library, note: Note) -> dict[str, Any]:
+def matches(if_match: str, tag: str) -> bool:
+    return if_match.strip().removeprefix("W/").strip('"') in ("*", tag.strip('"'))
+
+
+def as_seen(library: Library, note: Note, caller: Caller) -> Note:
+    """The note without the ids of those that the caller may not read, which its author could."""
+    if caller.owner or not (note.cites or note.supersedes):
+        return note
+
+    def seen(ids: tuple[str, ...]) -> tuple[str, ...]:
+        named = ((one, lookup.get(library.index, one)) for one in ids)
+        return tuple(one for one, other in named if other is None or caller.may_read(other.place))
+
+    return replace(note, cites=seen(note.cites), supersedes=seen(note.supersedes))
+
+
+def served_fields(library: Library, note: Note, caller: Caller = OWNER) -> dict[str, Any]:
     """The fields of a `ServedNote`, for it and for the replies that extend it."""
     reviews = open_about(library, note)
     rivals = [other for review in reviews if review.kind == "conflict" for other in review.notes if other != note.id]
-    return {name: getattr(note, name) for name in _COPIED} | {
+    seen = as_seen(library, note, caller)
+    return {name: getattr(seen, name) for name in _COPIED} | {
         "project": note.place.label,
         "task": note.place.task,
         "superseded_by": note.superseded_by and lookup.last_successor(library.index, note),
@@ -67,5 +86,5 @@ def served_fields(library: Library, note: Note) -> dict[str, Any]:
     }
 
 
-def serve(library: Library, note: Note) -> ServedNote:
-    return ServedNote(**served_fields(library, note))
+def serve(library: Library, note: Note, caller: Caller = OWNER) -> ServedNote:
+    return ServedNote(**served_fields(library, note, caller))

@@ -1,5 +1,6 @@
 """Snapshots: files that an agent overwrites, such as the state of its queue. They are not memory, nor searched."""
 
+import contextlib
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from msgspec.structs import asdict
 from appliance.core import files
 from appliance.core.access import Caller
 from appliance.core.credentials import credential_in
-from appliance.core.errors import NotFound
+from appliance.core.errors import NotFound, StorageFailed
 from appliance.core.names import checked_name
 from appliance.core.place import Place
 from appliance.core.text_files import decode
@@ -51,7 +52,8 @@ def write_snapshot(library: Library, caller: Caller, name: str, wanted: NewSnaps
         if present and present != data and files.digest(present) != library.nervous.recall(mark):
             save_aside(file, present)
         files.write(file, data, replacing=present)
-        library.nervous.remember(mark, files.digest(data))
+        with contextlib.suppress(StorageFailed):  # it is stored; the next write saves it aside for nothing
+            library.nervous.remember(mark, files.digest(data))
         listed = _listed(file, caller.agent)
     found = credential_in(wanted.body)
     return Snapshot(**asdict(listed), body=wanted.body, notice=found and kept_private(found))

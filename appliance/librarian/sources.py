@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from appliance.core.access import Caller
 from appliance.core.names import new_id
 from appliance.librarian.board import announce
-from appliance.librarian.board_access import named_to_read, named_to_write, readable, stored
+from appliance.librarian.board_access import named_to_read, named_to_write, readable, removed, stored
 from appliance.librarian.library import Library
 from appliance.librarian.screening import masked_detail
 from appliance.nervous.registers import Log, Named, Register
@@ -91,12 +91,7 @@ def edit_source(library: Library, caller: Caller, name: str, edit: SourceEdit) -
 
 
 def remove_source(library: Library, caller: Caller, name: str, *, project: str | None = None) -> Source:
-    named = named_to_write(caller, project, name, "a source")
-    with library.nervous.transaction():
-        source = stored(library, SOURCES, named)
-        SOURCES.remove(library.nervous, named)
-        CHANGES.remove(library.nervous, named)
-    return source
+    return removed(library, SOURCES, CHANGES, named_to_write(caller, project, name, "a source"))
 
 
 def list_sources(library: Library, caller: Caller, *, project: str | None = None) -> list[Source]:

@@ -111,8 +111,9 @@ def _troubles(library: Library) -> list[str]:
     }
     found = ((role, library.models.trouble(role)) for role in ROLES if role in without)
     damaged = [
-        f"nervous.db was damaged, and is set aside as {path.name}. No note is lost. To have the keys and the board "
-        "back, stop the server and take nervous.db from a backup; or give the agents new keys. Then remove that file."
+        f"nervous.db was damaged, and is set aside as {path.name}. No note is lost. To have the board, the "
+        "password and any missing keys back, stop the server and take nervous.db from a backup; or give new keys to "
+        "the agents that lack one. Then remove that file."
         for path in library.nervous.set_aside()[:1]
     ]
     return [*(f"{without[role]} {trouble}" for role, trouble in found if trouble), *damaged, *library.troubles.values()]

@@ -19,7 +19,7 @@ from appliance.librarian.holding import refuse_purged_text
 from appliance.librarian.library import Library
 from appliance.librarian.reading import Selection, filter_for, list_notes
 from appliance.librarian.screening import refuse_credentials
-from appliance.librarian.served import ServedNote
+from appliance.librarian.served import ServedNote, matches
 from appliance.librarian.views import inline
 from appliance.notebook import task_file
 from appliance.notebook.task_file import TaskRecord
@@ -80,7 +80,7 @@ def update_task(
     library.wait_until_open()
     with library.lock:
         data, old = task_file.read(library.notebook, place)
-        if if_match not in (None, "*") and _etag(old).strip('"') != (if_match or "").removeprefix("W/").strip('"'):
+        if if_match is not None and not matches(if_match, _etag(old)):
             raise Stale("The task has changed since you read it. Read it again, and send its new `etag`.")
         if old.closed and not change.reopen:
             raise Conflict(f'{old.closed_by} has closed this task. To go on with it, send "reopen": true.')

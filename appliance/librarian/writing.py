@@ -19,12 +19,10 @@ from appliance.librarian.holding import held_if_secret, held_notice, refuse_purg
 from appliance.librarian.library import Library
 from appliance.librarian.reading import find_note
 from appliance.librarian.served import ServedNote, served_fields
-from appliance.librarian.shelving import embed, shelve
 from appliance.notebook import layout, repeated
 from appliance.notebook.journal import Step, Version
 
 CLOCK_SKEW = timedelta(days=1)
-PASSAGES_BEFORE_REPLY = 16  # the rest of a long note is found by keyword until the keeper has embedded it
 
 
 class NewNote(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -53,9 +51,8 @@ def write_note(library: Library, caller: Caller, project: str, wanted: NewNote) 
     with library.lock:
         note = drafted(library, caller, project, wanted)
         stored = lookup.get(library.index, note.id) or _store(library, caller, note)
-    if embed(library, ids=[stored.id], passages=PASSAGES_BEFORE_REPLY) == PASSAGES_BEFORE_REPLY:
-        library.chores.set()
-    return as_written(library, stored, is_new=stored.written == note.written)
+    changes.embed_soon(library, [stored.id])
+    return as_written(library, caller, stored, note, is_new=stored.written == note.written)
 
 
 def drafted(library: Library, caller: Caller, project: str, wanted: NewNote) -> Note:
@@ -129,16 +126,16 @@ def steps_to_store(library: Library, caller: Caller, note: Note) -> tuple[Note, 
     return stored, steps if existing else [changes.creating(stored), *steps]
 
 
-def as_written(library: Library, note: Note, *, is_new: bool) -> Written:
-    return Written(**served_fields(library, note), new=is_new, notice=_notice(library, note, is_new))
+def as_written(library: Library, caller: Caller, note: Note, draft: Note, *, is_new: bool) -> Written:
+    return Written(**served_fields(library, note, caller), new=is_new, notice=_notice(library, note, draft, is_new))
 
 
 def _store(library: Library, caller: Caller, note: Note) -> Note:
     stored, steps = steps_to_store(library, caller, note)
     match steps:
-        case [Step(before=None, after=Version(path, data))]:  # one new file needs no journal
+        case [Step(before=None, after=Version(path, data)) as step]:
             files.write(library.notebook / path, data)
-            shelve(library, [path])
+            changes.shelve_written(library, step)
         case [_, *_]:
             changes.apply_whole(library, f"supersede/{new_id()}", steps)
     return stored
@@ -167,11 +164,13 @@ def require_active(library: Library, note: Note, verb: str) -> None:
         raise Conflict(f"Note {note.id} is {note.status}. {remedy}")
 
 
-def _notice(library: Library, note: Note, is_new: bool) -> str | None:
+def _notice(library: Library, note: Note, draft: Note, is_new: bool) -> str | None:
     if note.held_for:
         return held_notice(note)
     if not is_new:
-        return "This note was there already, and is unchanged."
+        lacks = not ({*draft.tags} <= {*note.tags} and {*draft.triggers} <= {*note.triggers})
+        remedy = f" It lacks some of your tags or triggers; add them with PATCH /notes/{note.id}."
+        return f"This note was there already, and is unchanged.{remedy * lacks}"
     others = lookup.title_rivals(library.index, note, limit=10)
     if not others:
         return None

@@ -52,11 +52,10 @@ class Events:
         self.rolling = threading.Lock()  # held by whoever writes the files
         self.rolls = find_rolls(folder)
         if self.rolled_through > self._last_id():
-            with nervous.transaction():
-                nervous.rows("DELETE FROM sqlite_sequence WHERE name = 'events'")
-                nervous.rows("INSERT INTO sqlite_sequence VALUES ('events', ?)", self.rolled_through + GAP_AFTER_LOSS)
+            self._go_on_from(self.rolled_through + GAP_AFTER_LOSS)
         # An id and every event after it, in one value, so that a reader needs no lock.
         self._recent: tuple[int, list[Posted]] = self._last_id(), []
+        nervous.after_loss.append(lambda: self._go_on_from(self.head))
 
     @property
     def head(self) -> int:
@@ -181,6 +180,11 @@ class Events:
     def _select(self, condition: str, *values: object) -> list[Posted]:
         rows = self._nervous.rows(f"SELECT record FROM events WHERE {condition} LIMIT {BATCH}", *values)
         return [_decode(record) for (record,) in rows]
+
+    def _go_on_from(self, last: int) -> None:
+        with self._nervous.transaction():
+            self._nervous.rows("DELETE FROM sqlite_sequence WHERE name = 'events'")
+            self._nervous.rows("INSERT INTO sqlite_sequence VALUES ('events', ?)", last)
 
     def _last_id(self) -> int:
         found = self._nervous.row("SELECT seq FROM sqlite_sequence WHERE name = 'events'")

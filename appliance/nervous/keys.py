@@ -28,6 +28,7 @@ class Keys:
     def __init__(self, nervous: Nervous) -> None:
         self._nervous = nervous
         self._load()
+        nervous.after_loss.append(lambda: self._store(self._by_hash))
 
     def all(self) -> list[Key]:
         return list(self._by_hash.values())
@@ -41,12 +42,15 @@ class Keys:
         changed = {hashed: replace(key, revoked=now) for hashed, key in self._by_hash.items() if key in revoke}
         if add:
             changed[_hash(secret)] = add
-        self._nervous.each(
-            "INSERT INTO keys VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record",
-            [(hashed, msgspec.json.encode(key).decode()) for hashed, key in changed.items()],
-        )
+        self._store(changed)
         self._load()
         return secret
+
+    def _store(self, keys: dict[str, Key]) -> None:
+        self._nervous.each(
+            "INSERT INTO keys VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record",
+            [(hashed, msgspec.json.encode(key).decode()) for hashed, key in keys.items()],
+        )
 
     def _load(self) -> None:
         with self._nervous.transaction():

@@ -55,6 +55,7 @@ class Questions:
         self._answered = answered
         self._nervous = nervous
         self.load()
+        nervous.after_loss.append(lambda: self.add(self.all()))
 
     def __contains__(self, question: str) -> bool:
         return question in self._by_id or question in self._answered

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
+from appliance.core.errors import Unavailable
 from appliance.nervous.database import Nervous
 
 How = Literal["found", "read", "served"]  # by a search, by its id, in a briefing or a sync
@@ -17,17 +18,26 @@ class Uses:
         self._unsaved: dict[tuple[str, str, How], tuple[int, float]] = {}
 
     def count(self, note_ids: Iterable[str], agent: str, how: How, now: datetime) -> None:
-        with self._lock:
-            for note_id in note_ids:
-                count, _ = self._unsaved.get((note_id, agent, how), (0, 0))
-                self._unsaved[note_id, agent, how] = count + 1, now.timestamp()
+        self._add(((note_id, agent, how), (1, now.timestamp())) for note_id in note_ids)
 
     def save(self) -> None:
+        """Neither a full disk nor a clock that was put back makes a note look less used than it is."""
         with self._lock:
             unsaved, self._unsaved = self._unsaved, {}
-        if unsaved:
+        if not unsaved:
+            return
+        try:
             self._nervous.each(
                 "INSERT INTO uses VALUES (?, ?, ?, ?, ?)"
-                " ON CONFLICT DO UPDATE SET count = count + excluded.count, last = excluded.last",
+                " ON CONFLICT DO UPDATE SET count = count + excluded.count, last = max(last, excluded.last)",
                 [(*use, *tally) for use, tally in unsaved.items()],
             )
+        except Unavailable:
+            self._add(unsaved.items())
+            raise
+
+    def _add(self, tallies: Iterable[tuple[tuple[str, str, How], tuple[int, float]]]) -> None:
+        with self._lock:
+            for use, (count, last) in tallies:
+                earlier_count, earlier = self._unsaved.get(use, (0, last))
+                self._unsaved[use] = earlier_count + count, max(earlier, last)

@@ -71,6 +71,14 @@ class Journal:
         alive = {self._open(change) for change in list(self.under_way)}
         return sorted(record.name for record in self.folder.glob("open/*") if record not in alive)
 
+    def take_back_abandoned(self) -> set[str]:
+        """Roll back the changes that a full disk left open. Returns the paths that they named."""
+        paths: set[str] = set()
+        for record in (self.folder / "open" / name for name in self.abandoned()):
+            paths.update(path for step in _steps_backwards(record) for path in step.paths)
+            self._roll_back(record)
+        return paths
+
     def committed(self) -> list[str]:
         return sorted(f"{record.parent.name}/{record.name}" for record in self.folder.glob("done/*/*"))
 
@@ -85,7 +93,7 @@ class Journal:
             record = self._open(change)
             files.write(record / f"{len(_batches(record)):06}.json.zst", _packed(steps))
             for step in steps:
-                self._take(step)
+                self.take(step)
         return dropped
 
     def commit(self, change: str) -> None:
@@ -117,7 +125,7 @@ class Journal:
         unchanged = all(data is not None and files.digest(data) == digest for data, digest in found)
         return unchanged and all(map(self.is_at, group.steps))
 
-    def _take(self, step: Step) -> None:
+    def take(self, step: Step) -> None:
         """Write before removing, so that the text is in some file at every moment."""
         before, after = step.before, step.after
         if before and after and before.path == after.path:
@@ -134,7 +142,7 @@ class Journal:
             if self.is_at(step):
                 continue
             if self.is_at(step.reversed()) and all(later.subject != step.subject for later in left):
-                self._take(step.reversed())
+                self.take(step.reversed())
             elif step.after and self._is_halfway(step):
                 files.remove(self.notebook / step.after.path)
             else:

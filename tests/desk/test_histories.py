@@ -69,7 +69,7 @@ def test_appends_go_on_after_a_torn_tail_and_a_hand_edit(box):
     assert sorted(bodies(scout)) == ["First", "Second", "The zebra crossing is closed."]
 
 
-def test_an_entry_that_was_copied_by_hand_is_read_twice(box):
+def test_an_entry_that_was_copied_by_hand_is_read_each_time(box):
     scout = box.agent("scout")
     file = box.notebook / log(scout, "Once")["path"]
     file.write_bytes(file.read_bytes() * 3)
@@ -84,7 +84,7 @@ def test_a_busy_day_or_another_encoding_starts_a_new_file(box):
     file = box.notebook / paths[2]
     file.write_bytes(file.read_text().encode("utf-16"))
     assert log(scout, "Später")["path"] > paths[2]
-    assert len(bodies(scout)) == 4
+    eventually(lambda: len(bodies(scout)) == 4)  # the index may have seen the file while it was being saved
 
 
 def test_a_retry_appends_once(box):
