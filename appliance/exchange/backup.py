@@ -139,15 +139,15 @@ class _Snapshot:
 
 
 def restore(file: Path, data: Path, *, ignoring: tuple[str, ...] = ()) -> int:
-    """Unpack a verified backup into a folder that holds nothing but `ignoring`. Returns the number of files."""
-    count, size = backup_file.verify(file)
+    """Unpack a backup into a folder that holds nothing but `ignoring`. Returns the number of files.
+
+    Nothing is put in its place until every byte has been checked.
+    """
     require_empty(data, ignoring=ignoring)
-    if size > (free := shutil.disk_usage(data).free):
-        raise StorageFailed(f"The backup needs {size:,} bytes, and {data} has {free:,} free. Make room first.")
     staging = data / STAGING
     try:
         shutil.rmtree(staging, ignore_errors=True)
-        backup_file.extract(file, staging)
+        count = backup_file.extract(file, staging)
         os.sync()
         for part in sorted(staging.iterdir(), key=lambda part: part.name == "notebook"):  # it makes the folder a memory
             files.move(part, data / part.name)

@@ -83,7 +83,7 @@ def packed(files, listed):
     return zstandard.compress(raw.getvalue())
 
 
-def test_a_damaged_backup_is_refused_before_anything_is_written(box, tmp_path):
+def test_a_damaged_backup_is_refused_and_leaves_nothing(box, tmp_path):
     box.owner.write("Something to keep.")
     file = tmp_path / "backup.tar.zst"
     commonplace("backup", file, "--data", box.data)
