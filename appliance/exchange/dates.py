@@ -56,7 +56,8 @@ def find_date(text: str) -> tuple[date, int, int] | None:
 
 
 def on_day(clock: Clock, day: date, at: time = time()) -> datetime:
-    return clock.placed(datetime.combine(day, at))
+    moment = clock.placed(datetime.combine(day, at))
+    return moment if is_plausible(moment) else moment.astimezone(UTC)  # before zones, offsets had seconds
 
 
 def read_time(clock: Clock, value: object, what: str) -> datetime:

@@ -19,7 +19,7 @@ from appliance.librarian.fields import MAX_LINE, checked_body, checked_labels, c
 from appliance.librarian.history import desk_place
 from appliance.librarian.holding import held_if_secret
 from appliance.librarian.library import Library
-from appliance.librarian.writing import CLOCK_SKEW
+from appliance.librarian.writing import refuse_future
 
 _ID = re.compile(r"[A-Za-z0-9][\w-]{5,63}", re.ASCII)
 
@@ -51,8 +51,7 @@ def drafted(bringing: Bringing, reading: Reading, entry: Entry, modified: dateti
         caller.require_write(place, kind)
     now = library.clock.now()
     created = entry.created or min(modified, now).replace(microsecond=0)
-    if created > now + CLOCK_SKEW:
-        raise Invalid(f"Its date is in the future: the box's clock says {now:%Y-%m-%dT%H:%MZ}. Correct either one.")
+    refuse_future(created, now)
     path = " ".join(filter(str.isprintable, reading.path.split()))[-MAX_LINE:]
     in_sequence = reading.format in ("memory list", "daily file")
     cited = checked_labels(entry.cites, "`cites`")
@@ -87,7 +86,8 @@ def drafted(bringing: Bringing, reading: Reading, entry: Entry, modified: dateti
 def content_of(note: Note, entry: Entry) -> str:
     """The same for the same entry, whenever and from wherever it is imported, and whatever becomes of its note."""
     said = (note.place.folder, note.given_title, note.body, entry.kind, sorted(note.tags), note.triggers, note.expires)
-    return digest(msgspec.json.encode((*said, entry.key, entry.thread, note.name and note.agent)))[:20]
+    key = entry.key and entry.key.encode(errors="backslashreplace").decode()  # the one field that nothing has checked
+    return digest(msgspec.json.encode((*said, key, entry.thread, note.name and note.agent)))[:20]
 
 
 def id_for(content: str, turn: int) -> str:

@@ -1,6 +1,7 @@
 """Every note and history entry as a record of JSON, and an owner's import of those records as they were."""
 
 from collections import defaultdict
+from pathlib import PurePosixPath
 from typing import Any, get_args
 
 import msgspec
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from appliance.core import files
 from appliance.core.access import Caller
+from appliance.core.clock import is_plausible
 from appliance.core.errors import Invalid
 from appliance.core.names import new_id
 from appliance.core.note import Form, Note, Status
@@ -71,6 +73,7 @@ def plan_restoring(plan: Plan, reading: Reading) -> None:
     for line, record in reading.exported:
         try:
             note, data = _restored(record)
+            _require_folder(plan, note.path)
         except Invalid as error:
             reading.remark("refused", error.detail, line)
             continue
@@ -117,6 +120,10 @@ def _restored(record: dict[str, Any]) -> tuple[Note, bytes | None]:
     """The record's note. It is read back from the bytes that would be written, so it cannot make a faulty file."""
     if record.get("commonplace") != VERSION:
         raise Invalid(f"This release reads exports of version {VERSION}. Install a newer release.")
+    try:
+        msgspec.json.encode(record)
+    except (UnicodeEncodeError, RecursionError):
+        raise Invalid("It holds half of a surrogate pair, or is nested too deeply. Export it again.") from None
     path, file = record.get("path"), record.get("file")
     if not isinstance(path, str) or not _is_safe(path) or not isinstance(file, str | None):
         raise Invalid(
@@ -128,14 +135,18 @@ def _restored(record: dict[str, Any]) -> tuple[Note, bytes | None]:
             agent = place.agent or ""
             place = place_named(str(record["project"]), agent=agent) if "project" in record else place
         note = msgspec.convert(record | {"place": msgspec.to_builtins(place), "given_title": record.get("title")}, Note)
-        if not all(time.tzinfo for time in (note.created, note.written)):
-            raise Invalid("Its times have no offset. Write them like 2026-03-01T09:30:00Z.")
+        if not all(
+            time.tzinfo and is_plausible(time)
+            for time in (note.created, note.written, note.edited, note.expires)
+            if time
+        ):
+            raise Invalid("One of its times has no offset, or is out of range. Write it like 2026-03-01T09:30:00Z.")
         if layout.is_history(path):
             data, found = None, history_file.parse(path, history_file.render(note))[0]
         else:
             data = note_file.render(note) if file is None else file.encode()
             found = [note_file.parse(path, data, note.written)[0]]
-    except (msgspec.ValidationError, UnicodeEncodeError) as error:
+    except msgspec.ValidationError as error:
         raise Invalid(f"It is not a record of an export ({error}). Export it again.") from None
     if note.form == "plain" and file is not None:
         return note, data
@@ -146,6 +157,13 @@ def _restored(record: dict[str, Any]) -> tuple[Note, bytes | None]:
     return note, data
 
 
+def _require_folder(plan: Plan, path: str) -> None:
+    for folder in map(str, PurePosixPath(path).parents[:-1]):
+        there = plan.library.notebook / folder
+        if there.is_symlink() or (plan.is_taken(folder) and not there.is_dir()):
+            raise Invalid(f"Its `path` leads through {folder}, which is a file or a link here. Move that away.")
+
+
 def _is_safe(path: str) -> bool:
-    parts = path.encode(errors="replace").split(b"/")
+    parts = path.encode().split(b"/")
     return layout.is_memory(path) and "\0" not in path and len(parts) < 30 and all(0 < len(one) < 256 for one in parts)

@@ -21,9 +21,11 @@ Record = dict[str, Any]
 
 _BETWEEN = re.compile(r"[\s,\ufeff\x1a\x1e]*")
 _WRAPPERS = ("results", "memories", "notes", "entities", "relations", "data", "items")
+_BODY = ("body", "text", "content")
+_START, _END, _RELATION = ("from", "source"), ("to", "target", "destination"), ("relationtype", "relationship")
 _NOTE_KEYS = {
-    "body", "text", "content", "title", "kind", "tags", "triggers", "created", "createdat", "date", "expires", "thread",
-    "name", "project", "task", "cites", "status", "id", "agent", "author", "form",
+    "title", "kind", "tags", "triggers", "created", "createdat", "date", "expires", "thread", "name", "project", "task",
+    "cites", "status", "id", "agent", "author", "form",
 }  # fmt: skip
 _MEM0_KEYS = {
     "id", "memory", "createdat", "updatedat", "userid", "agentid", "runid", "metadata", "categories", "expirationdate",
@@ -35,6 +37,9 @@ class _Twice(dict[str, Any]):
     """An object in which a key is given twice."""
 
 
+_EMPTY: tuple[object, ...] = (None, "", [], {})
+
+
 def read_json(reading: Reading, text: str, clock: Clock, *, restoring: bool) -> None:
     """With `restoring`, the records of an export are set aside whole; without, they are read as plain notes."""
     for line, label, value in _records(reading, text):
@@ -44,7 +49,7 @@ def read_json(reading: Reading, text: str, clock: Clock, *, restoring: bool) -> 
             record = {_folded(key): field for key, field in value.items()}
             if isinstance(value, _Twice) or len(record) < len(value):
                 raise Invalid("A key is given twice in this record. Keep one of them.")
-            record = {key: field for key, field in record.items() if field not in (None, "", [], {})}
+            record = {key: field for key, field in record.items() if field not in _EMPTY}
             if restoring and "commonplace" in record:
                 reading.format = "export"
                 reading.exported.append((line, value))
@@ -52,6 +57,8 @@ def read_json(reading: Reading, text: str, clock: Clock, *, restoring: bool) -> 
                 reading.entries += _entries(reading, record, line, clock)
         except Invalid as error:
             reading.remark("refused", label + error.detail, line)
+        except RecursionError:
+            reading.remark("refused", f"{label}It is nested too deeply. Flatten it.", line)
 
 
 def _folded(key: str) -> str:
@@ -81,19 +88,33 @@ def _records(reading: Reading, text: str) -> Iterator[tuple[int, str, Any]]:
             following = re.compile(r"\n\{|\n[ \t]+\{.*\}[ \t]*$", re.MULTILINE).search(text, at)
             at = following.start() if following else len(text)
             continue
-        if isinstance(value, dict) and not any(_folded(key) in ("body", "memory", "text", "content") for key in value):
-            lists = [item for key, item in value.items() if _folded(key) in _WRAPPERS and isinstance(item, list)]
-            value = [record for records in lists for record in records] if lists else value
-        if isinstance(value, list):
+        if isinstance(value := _unwrapped(reading, value, line), list):
             yield from ((line, f"Record {number}: ", record) for number, record in enumerate(value, 1))
         else:
             yield line, "", value
 
 
+def _unwrapped(reading: Reading, value: Any, line: int) -> Any:
+    """The records in an object such as {"results": […]}. Any other value is left as it is."""
+    if type(value) is not dict or any(_folded(key) in (*_BODY, "memory", "observations") for key in value):
+        return value
+    lists = {key: item for key, item in value.items() if _folded(key) in _WRAPPERS and isinstance(item, list)}
+    if not lists:
+        return value
+    with_text = (key for key, item in value.items() if item not in _EMPTY and not isinstance(item, int))
+    _leave_out(reading, {_folded(key) for key in with_text if key not in lists}, line)
+    return [record for records in lists.values() for record in records]
+
+
+def _leave_out(reading: Reading, keys: set[str], line: int) -> None:
+    if keys:
+        reading.remark("warning", f"These fields are not imported: {', '.join(sorted(keys))[:300]}.", line)
+
+
 def _entries(reading: Reading, record: Record, line: int, clock: Clock) -> list[Entry]:
     stated_type = str(record.get("type", "")).strip().lower()
-    if not record.keys().isdisjoint(("body", "text", "content")) and "memory" not in record:
-        reading.format, known, entries = "notes", _NOTE_KEYS, [_note(record, line, clock)]
+    if (body := _first(record, *_BODY)) and "memory" not in record:
+        reading.format, known, entries = "notes", {body, *_NOTE_KEYS}, [_note(record, line, clock)]
     elif "memory" in record:
         reading.format, known, entries = "mem0", _MEM0_KEYS, [_mem0(record, line, clock)]
     elif stated_type == "entity" or "entitytype" in record or "observations" in record:
@@ -101,18 +122,21 @@ def _entries(reading: Reading, record: Record, line: int, clock: Clock) -> list[
         entries = _entity(record, line)
     elif stated_type == "relation" or "relationtype" in record or record.keys() >= {"source", "relationship"}:
         reading.format = reading.format or "knowledge graph"
-        known = {"type", "from", "to", "relationtype", "source", "relationship", "target", "destination"}
+        known = {"type", *(_first(record, *keys) for keys in (_START, _END, _RELATION))}
         entries = [_relation(record, line)]
     else:
         raise Invalid("This record has no text. A note has `body`, a mem0 record `memory`, an entity `observations`.")
-    if unknown := sorted(record.keys() - known):
-        reading.remark("warning", f"These fields are not imported: {', '.join(unknown)[:300]}.", line)
+    _leave_out(reading, record.keys() - known, line)
     return entries
+
+
+def _first(record: Record, *keys: str) -> str:
+    return next((key for key in keys if key in record), "")
 
 
 def _text(record: Record, *keys: str) -> str | None:
     """The first of these fields that is there. A number is taken as it was written."""
-    key = next((key for key in keys if key in record), None)
+    key = _first(record, *keys)
     if key and (isinstance(record[key], bool) or not isinstance(record[key], str | int)):
         raise Invalid(f"`{key}` should be text.")
     return str(record[key]) if key else None
@@ -138,7 +162,7 @@ def _choice(record: Record, key: str, choices: tuple[str, ...]) -> Any:
 def _note(record: Record, line: int, clock: Clock) -> Entry:
     created, expires = _line(record, "created", "createdat", "date"), _line(record, "expires")
     return Entry(
-        body=_text(record, "body", "text", "content") or "",
+        body=_text(record, *_BODY) or "",
         line=line,
         title=_line(record, "title"),
         history=record.get("form") == "history",
@@ -164,6 +188,8 @@ def _mem0(record: Record, line: int, clock: Clock) -> Entry:
     body, user = (_text(record, "memory") or "").strip(), _line(record, "userid")
     tags = [*_texts(record, "categories"), *([f"user:{user}"] if user else [])]
     metadata = record.get("metadata", {})
+    if isinstance(metadata, _Twice):
+        raise Invalid("A key is given twice in its `metadata`. Keep one of them.")
     for key, value in sorted(metadata.items()) if isinstance(metadata, dict) else [("metadata", metadata)]:
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
         if len(tag := f"{key.strip().lower()}:{text.strip()}") <= MAX_LABEL and tag.isprintable() and len(tags) < 50:
@@ -194,8 +220,7 @@ def _entity(record: Record, line: int) -> list[Entry]:
 
 
 def _relation(record: Record, line: int) -> Entry:
-    start, end = _line(record, "from", "source"), _line(record, "to", "target", "destination")
-    relation = _line(record, "relationtype", "relationship")
+    start, end, relation = (_line(record, *keys) for keys in (_START, _END, _RELATION))
     if not (start and end and relation):
         raise Invalid("A relation needs `from`, `to` and `relationType`. Add what is missing.")
     body = f"[[{start}]] {relation} [[{end}]]"

@@ -1,5 +1,6 @@
 """Markdown: an agent's MEMORY.md, its daily files, and topic files from Claude Code, Basic Memory or Obsidian."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -33,6 +34,7 @@ _KIND_WORDS: dict[Kind, re.Pattern[str]] = {
     "decision": re.compile(r"\bdecisions?\b|\bentscheidung|决[定策]|決定", re.IGNORECASE),
     "preference": re.compile(r"\bpreferences?\b|^feedback$|\bvorlieben|\bpräferenz|偏好|好み", re.IGNORECASE),
 }
+_NESTED_TYPE = re.compile(r"\s+type: *['\"]?(\w+)(.*)", re.IGNORECASE)
 _CREATED_KEYS = ("created", "created_at", "date", "date created")
 
 
@@ -60,9 +62,29 @@ def read_markdown(reading: Reading, text: str, location: PurePosixPath, clock: C
         reading.format = "topic file"
         reading.entries += _topic(reading, location, source or "", fields, body, clock)
         return
-    if unused := sorted(fields.keys() - {"tags", *_CREATED_KEYS}):
-        reading.remark("warning", f"These keys of its front matter are not imported: {', '.join(unused)}.")
+    if unused := _beyond(source or "", fields, used={*_CREATED_KEYS, *["tags"] * bool(_labels(fields, "tags"))}):
+        parts = dict.fromkeys(key or "a comment" for key, _ in unused)
+        reading.remark("warning", f"These parts of its front matter are not imported: {', '.join(parts)}.")
     reading.entries += [replace(entry, tags=(*_labels(fields, "tags"), *entry.tags)) for entry in entries]
+
+
+def _beyond(source: str, fields: dict[str, front_matter.Field], *, used: set[str]) -> list[tuple[str, str]]:
+    """What the front matter says besides the values of the `used` fields, as written, by key. A comment has no key.
+
+    YAML takes the end of `title: Fix for #12` for a comment, so such a field says more than its value.
+    """
+    lines = source.split("\n")
+    keys = {number: key for key, field in fields.items() for number in field.lines}
+    beyond = []
+    for key, numbers in itertools.groupby(range(len(lines)), lambda number: keys.get(number, "")):
+        text = "\n".join(lines[number] for number in numbers)
+        if not key:
+            beyond += [(key, text.strip())] * bool(re.search(r"\w", text))
+        elif (
+            text.count("#") > str(fields[key].value).count("#") if key in used else text.partition(":")[2].strip(" []")
+        ):
+            beyond.append((key, text))
+    return beyond
 
 
 def _without_generated(reading: Reading, text: str) -> str:
@@ -115,7 +137,7 @@ def _listed(reading: Reading, text: str, clock: Clock, day: date | None) -> Iter
                 continue
             body = headings.pop()
         if not body or _COMMENT.fullmatch(body):
-            if body:
+            if block.text:
                 reading.remark("skipped", "A comment.", block.line)
             continue
         title = " › ".join(filter(None, headings))
@@ -182,7 +204,7 @@ def _date_in(block: Block, clock: Clock) -> datetime | None:
 
 def _labels(fields: dict[str, front_matter.Field], key: str) -> tuple[str, ...]:
     value = fields[key].value if key in fields else None
-    labels = re.split(r"[,;]|\s+(?=#)", value) if isinstance(value, str) else value or []
+    labels = re.split(r"[,;]|\s(?=#)", value) if isinstance(value, str) else value or []
     return tuple(label.strip().lstrip("#") for label in labels)
 
 
@@ -196,11 +218,10 @@ def _topic(
 ) -> list[Entry]:
     """One note. Front matter that has no field in a note follows the text, where it can be read and searched."""
     single = {key: " ".join(field.value.split()) for key, field in fields.items() if isinstance(field.value, str)}
-    lines = source.split("\n")
-    written = {key: "\n".join(lines[field.lines.start : field.lines.stop]) for key, field in fields.items()}
+    metadata = [source.split("\n")[number] for number in fields["metadata"].lines] if "metadata" in fields else []
     title_key = next((key for key in ("title", "name") if key in single), "")
     type_key = next((key for key in ("kind", "type") if key in single), "")
-    nested_type = re.search(r"^\s+type: *['\"]?(\w+)", written.get("metadata", ""), re.MULTILINE | re.IGNORECASE)
+    nested_type = next(filter(None, map(_NESTED_TYPE.match, metadata)), None)
     stated_type = (single.get(type_key) or (nested_type[1] if nested_type else "note")).lower()
     date_key, created = next((key for key in _CREATED_KEYS if key in single), ""), None
     if date_key:
@@ -211,9 +232,10 @@ def _topic(
         if created is None or created > clock.now():
             date_key, created = "", None
     used = {title_key, type_key, date_key, "permalink"} | ({"description"} & single.keys())
-    used |= {"metadata"} if nested_type and len(fields["metadata"].lines) == 2 else set()
+    only_types = nested_type and len(metadata) == 2 and not nested_type[2].strip("'\" ") and type_key not in single
+    used |= {"metadata"} if only_types else set()
     used |= {key for key in ("tags", "triggers") if _labels(fields, key)}
-    others = "\n".join(text for key, text in written.items() if key not in used and text.partition(":")[2].strip(" []"))
+    others = "\n".join(text for _, text in _beyond(source, fields, used=used))
     description = single.get("description", "")
     body, tags, triggers = _annotated(body.strip("\n").rstrip())
     text = "\n\n".join(filter(None, ["" if description in body else description, body, others]))

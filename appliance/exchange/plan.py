@@ -20,6 +20,7 @@ from appliance.notebook.journal import Group, Step, Version
 
 BATCH = 40  # files written at one go, while other writes wait
 HISTORY_BYTES = 1_000_000
+_LONGEST_STEM = 180  # bytes; with an id, it still fits in a file's name
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,19 @@ class Plan:
         self._written = max(note.written, self._written + timedelta(microseconds=1)) if self._written else note.written
         return replace(note, written=self._written)
 
+    def is_taken(self, path: str) -> bool:
+        return fold_name(path) in self._paths or os.path.lexists(self.library.notebook / path)
+
     def free_path(self, path: str, note_id: str) -> str:
-        taken = fold_name(path) in self._paths or os.path.lexists(self.library.notebook / path)
-        return f"{path.rpartition('.')[0]}-{note_id}.md" if taken else path
+        folder, slash, name = path.rpartition("/")
+        stem = name.rpartition(".")[0].encode()[:_LONGEST_STEM].decode(errors="ignore")
+        return f"{folder}{slash}{stem}-{note_id}.md" if self.is_taken(path) else path
 
     def add(self, move: Move) -> None:
         self.moves.append(move)
         self._notes.update((note.id, note) for note in move.notes)
+        if old := move.supersedes:
+            self._notes[old.id] = replace(old, status="superseded")
         self._paths.add(fold_name(move.notes[0].path))
 
     def add_history(self, reading: Reading, path: str, entries: list[Note]) -> None:

@@ -21,7 +21,7 @@ def read_file(path: str, data: bytes, location: PurePosixPath, clock: Clock, *, 
         reading.remark("skipped", reason)
         return reading
     text, assumed = decode(data)
-    text = re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
+    text = re.sub(r"(?<!\r)\r+\n|\r", "\n", text) if "\r" in text else text
     suffix = location.suffix.lower()
     try:
         if "\0" in text:

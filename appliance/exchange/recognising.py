@@ -7,7 +7,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from appliance.core.access import OWNER_AGENT, Caller
+from appliance.core.access import OWNER_AGENT
 from appliance.core.errors import CommonplaceError, Forbidden
 from appliance.core.files import digest
 from appliance.core.names import new_id
@@ -33,7 +33,7 @@ class Draft:
 
 def plan_entries(plan: Plan, bringing: Bringing, reading: Reading, *, where: str, modified: datetime) -> None:
     """`where` tells this file from every other that the caller imports."""
-    sources: dict[str, dict[str, Draft]] = defaultdict(dict)
+    sources: dict[tuple[str, str], dict[str, Draft]] = defaultdict(dict)
     history = []
     for entry in reading.entries:
         try:
@@ -47,16 +47,33 @@ def plan_entries(plan: Plan, bringing: Bringing, reading: Reading, *, where: str
             history.append(draft)
         else:
             file = "" if reading.format in ("mem0", "notes") and len(entry.key or "") >= _UNIQUE_KEY else where
-            named = (bringing.author, draft.note.held_for or draft.note.place.folder, file, entry.key)
-            drafts, content = sources[digest(ascii(named).encode())[:16]], content_of(draft.note, entry)
+            drafts = sources[_source(bringing, draft, file), _source(bringing, draft, where)]
+            content = content_of(draft.note, entry)
             plan.unchanged += content in drafts
             drafts.setdefault(content, draft)
-    for source, drafts in sources.items():
-        _plan_source(plan, bringing, reading, source, drafts)
+    for (source, in_this_file), drafts in sources.items():
+        if source == in_this_file:
+            _plan_source(plan, bringing, reading, source, drafts)
+        elif _is_as_before(
+            plan, in_this_file, drafts
+        ):  # or two dumps of one record would supersede each other by turns
+            plan.unchanged += len(drafts)
+        else:
+            plan.seen[in_this_file] = _plan_source(plan, bringing, reading, source, drafts)
     _plan_history(plan, reading, history)
 
 
-def _plan_source(plan: Plan, bringing: Bringing, reading: Reading, source: str, drafts: dict[str, Draft]) -> None:
+def _source(bringing: Bringing, draft: Draft, file: str) -> str:
+    named = (bringing.author, draft.note.held_for or draft.note.place.folder, file, draft.entry.key)
+    return digest(ascii(named).encode())[:16]
+
+
+def _is_as_before(plan: Plan, source: str, drafts: dict[str, Draft]) -> bool:
+    before = seen.recall(plan.library, source).notes
+    return before.keys() == drafts.keys() and all(map(plan.find, before.values()))
+
+
+def _plan_source(plan: Plan, bringing: Bringing, reading: Reading, source: str, drafts: dict[str, Draft]) -> seen.Seen:
     before = plan.seen.get(source) or seen.recall(plan.library, source)
     known = {content: note for content, note_id in before.notes.items() if (note := plan.find(note_id))}
     earlier_selves = dict(_earlier_selves(known, drafts, ordered=before.ordered))
@@ -83,6 +100,7 @@ def _plan_source(plan: Plan, bringing: Bringing, reading: Reading, source: str, 
             reading.remark("held", held_notice(note), draft.entry.line)
     if not before.ordered or list(now.items()) != list(before.notes.items()):
         plan.seen[source] = seen.Seen(now)
+    return seen.Seen(now)
 
 
 def _file_words(draft: Draft) -> str:
@@ -114,7 +132,7 @@ def _earlier_selves(known: dict[str, Note], drafts: dict[str, Draft], *, ordered
 
 def _may_supersede(bringing: Bringing, old: Note) -> bool:
     """A note that another agent brought first is that agent's to change."""
-    caller: Caller = bringing.caller
+    caller = bringing.caller
     try:
         caller.require_write(old.place, old.kind)
     except Forbidden:
