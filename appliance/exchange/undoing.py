@@ -1,4 +1,4 @@
-"""Taking an import back. What a dream has only moved or re-tagged goes too; what someone has edited stays."""
+"""Taking an import back. What a dream has only moved or re-tagged goes too; what was edited or repeated stays."""
 
 import itertools
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from appliance.librarian.changes import Left, Undone
 from appliance.librarian.library import Library
 from appliance.librarian.orphans import bring_back
 from appliance.librarian.shelving import shelve
-from appliance.notebook import earlier, layout, note_file
+from appliance.notebook import earlier, layout, note_file, repeated
 from appliance.notebook.journal import Group, Step, Version
 
 _CHANGED = "It has been changed or superseded since, and stays as it is."
@@ -64,7 +64,9 @@ def _take_back_distilled(
             return
         as_lifted = note.form == "note" and " ".join(note.body.split()) in " ".join(entry.body.split())
         taken_up = note.edited or note.endorsed or note.status == "superseded" or not as_lifted
-        if taken_up or change.apply([Group([Step(note.id, changes.file_of(library, note), None)])]):
+        if repeated.is_marked(library.journal.folder, note.id):
+            undone.left.append(Left(note.id, note.path, repeated.STAYS))
+        elif taken_up or change.apply([Group([Step(note.id, changes.file_of(library, note), None)])]):
             undone.left.append(Left(note.id, note.path, _CHANGED))
         else:
             undone.restored.append(note.id)
@@ -103,6 +105,8 @@ def _take_back(library: Library, caller: Caller, change: changes.Change, batch: 
 
 def _step_back(library: Library, step: Step, written: Version, note: Note) -> Step | str:
     """The step that takes this one back, or why there is none."""
+    if step.before is None and repeated.is_marked(library.journal.folder, note.id):
+        return repeated.STAYS
     if library.journal.is_at(step.reversed()):
         successor = step.before and note.superseded_by and lookup.get(library.index, note.superseded_by)
         return _SUCCESSOR_STAYS if successor and note.id in successor.supersedes else step.reversed()

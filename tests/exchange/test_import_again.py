@@ -23,3 +23,19 @@ def test_two_dumps_that_disagree_about_a_record_do_not_take_turns(box, tmp_path)
     bring(box, lay_out(folder, {"3.json": dump("Lives in Kiel")}))
     assert ("Lives in Kiel" in bodies(box), "Lives in Bonn" in bodies(box)) == (True, False)
     assert bring(box, folder)["id"] is None
+
+
+def test_no_undo_removes_a_note_that_a_later_write_was_answered_with(box, tmp_path):
+    lessons = ["Lesson learned: always stop the wiki before a restore.", "Decided to keep the wiki on SQLite for good."]
+    notes = "\n".join(json.dumps({"body": body}) for body in ("The van is in bay 4.", "Lunch is at noon."))
+    files = {"a.jsonl": notes, "memory/2026-03-12.md": "".join(f"- {lesson}\n" for lesson in lessons)}
+    imported, scout = bring(box, lay_out(tmp_path / "w", files)), box.agent("scout")
+    dream = box.owner.dream()
+    [lifted] = [note for note in box.owner.everything("/m/ops") if note["body"] == lessons[0]]
+    written = [scout.write("The van is in bay 4."), scout.write(lessons[0], kind=lifted["kind"])]
+    assert [note["new"] for note in written] == [False, False]
+
+    for undo, kept in ((f"/dreams/{dream['id']}/undo", written[1:]), (f"/imports/{imported['id']}/undo", written)):
+        left = box.owner.call("POST", undo)["left"]
+        assert [(one["id"], "written the same" in one["reason"]) for one in left] == [(one["id"], True) for one in kept]
+    assert bodies(box) == sorted(note["body"] for note in written)
