@@ -38,6 +38,13 @@ def is_new(data: Path) -> bool:
     return all(name in _GENERATED for name in written)
 
 
+def staged(data: Path) -> list[Path]:
+    """The folders in which a backup waits to be restored, or a restore that was cut off has left one."""
+    from appliance.exchange.backup import STAGING
+
+    return [data / name for name in (_UPLOAD, _READY, _ARRIVING, STAGING) if (data / name).exists()]
+
+
 def room_for_upload(library: Library) -> int:
     return min(MAX_UPLOAD, shutil.disk_usage(library.data).free // 2)
 

@@ -1,5 +1,6 @@
 import json
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 import zstandard
@@ -77,9 +78,9 @@ def test_a_whole_note_can_be_purged_by_its_id(box):
 
 
 def test_a_text_that_would_wreck_the_notebook_is_refused(box):
-    note = box.owner.write("Something.")
+    note = box.owner.write("Something.", supersedes=box.owner.write("Before.")["id"])
     before = note_files(box)
-    for text in ("a", "created", note["id"]):
+    for text in ("a", "created", "subject", note["id"]):
         problem(box.owner.post("/purge", json={"text": text, "confirm": True}), 400)
     assert note_files(box) == before
 
@@ -107,3 +108,21 @@ def test_a_purge_that_fails_halfway_is_finished_by_asking_again(box, monkeypatch
     box.restart()
     box.owner.call("POST", "/purge", {"note": note["id"], "confirm": True})
     assert holders(box, "wombat") == []
+
+
+def test_a_title_goes_with_its_note_unless_something_else_has_it(box):
+    alone = box.owner.write("It is 4711 0815.", title="Code of the wombat safe")
+    box.owner.patch(f"/notes/{alone['id']}", json={"title": "The wombat's number"}, headers={"If-Match": "*"})
+    shared, other = box.owner.write("It is 1234 5678.", title="Servers"), box.owner.write("Servers are upstairs.")
+    assert len(box.owner.call("POST", "/purge", {"note": alone["id"], "confirm": True})["warnings"]) == 1
+    assert (box.owner.note(alone["id"])["title"], holders(box, "wombat")) == ("PURGED", [])
+    assert "title stays" in box.owner.call("POST", "/purge", {"note": shared["id"], "confirm": True})["warnings"][1]
+    assert box.owner.note(other["id"])["body"] == "Servers are upstairs."
+
+
+def test_the_copies_that_a_purge_does_not_change_are_named(box):
+    box.owner.write("The wombat code")
+    before_upgrade = Path(box.owner.call("POST", "/backups")["file"]).rename(box.data.parent / "before-upgrade.tar.zst")
+    (box.data / ".restored").mkdir()
+    purged = box.owner.call("POST", "/purge", {"text": "wombat", "confirm": True})
+    assert (purged["backups"], purged["warnings"][1].split()[0]) == ([str(before_upgrade)], ".restored")
