@@ -1,15 +1,21 @@
 """What a reader makes of a file, whatever its format."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from appliance.core.errors import Invalid
 from appliance.core.note import Kind, Status
 
 Format = Literal["memory list", "daily file", "topic file", "knowledge graph", "mem0", "notes", "export"]
 Level = Literal["refused", "skipped", "held", "warning"]
+
+MAX_RECORDS = 200_000  # of one request; each takes about 2 kB until it is written
+MOST_REMARKS = 1000  # of one level, about one file
 
 
 class Remark(Struct, frozen=True):
@@ -46,21 +52,43 @@ class Entry:
     agent: str | None = None
 
 
+class TooMany(Invalid):
+    """It ends the reading of a whole file, and not just of one record."""
+
+    def __init__(self) -> None:
+        super().__init__(f"With it, the request holds more than {MAX_RECORDS:,} records. Split it between lines.")
+
+
 @dataclass
 class Reading:
     """One file, as far as it has been read."""
 
     path: str
+    room: int = MAX_RECORDS
     format: Format | None = None
     entries: list[Entry] = field(default_factory=list)
     exported: list[tuple[int, dict[str, Any]]] = field(default_factory=list)  # whole records, with their lines
     remarks: list[Remark] = field(default_factory=list)
     _warned: set[str] = field(default_factory=set)
+    _made: Counter[Level] = field(default_factory=Counter)
+
+    def add(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self.take_room()
+            self.entries.append(entry)
+
+    def take_room(self) -> None:
+        self.room -= 1
+        if self.room < 0:
+            raise TooMany
 
     def remark(self, level: Level, reason: str, line: int | None = None) -> None:
         """A warning that holds for many lines is given for the first."""
+        if self._made[level] > MOST_REMARKS or (level == "warning" and reason in self._warned):
+            return
         if level == "warning":
-            if reason in self._warned:
-                return
             self._warned.add(reason)
+        self._made[level] += 1
+        if self._made[level] > MOST_REMARKS:
+            reason = f"There are more than {MOST_REMARKS:,} such remarks on this file, and the rest are not listed."
         self.remarks.append(Remark(level, self.path, line, reason.encode(errors="replace").decode()))

@@ -14,7 +14,7 @@ from appliance.core.names import checked_name, new_id
 from appliance.core.place import place_named
 from appliance.exchange import ledger, seen
 from appliance.exchange.drafting import Bringing
-from appliance.exchange.entries import Remark
+from appliance.exchange.entries import MAX_RECORDS, Remark
 from appliance.exchange.exporting import plan_restoring
 from appliance.exchange.plan import Move, Plan, carry_out
 from appliance.exchange.readers import read_file
@@ -58,11 +58,14 @@ def import_files(library: Library, caller: Caller, wanted: NewImport) -> Importe
     bringing = _bringing(library, caller, wanted)
     record = ledger.find_import(library, caller, wanted.id) if wanted.id else None
     seen.catch_up(library)
-    plan, formats = Plan(library), Counter[str]()
+    plan, formats, room = Plan(library), Counter[str](), MAX_RECORDS
     folder = PurePosixPath(wanted.folder)
     for file in wanted.files:
         location = folder / file.path
-        reading = read_file(file.path, file.data, location, library.clock, owner=caller.owner, named=not wanted.found)
+        reading = read_file(
+            file.path, file.data, location, library.clock, owner=caller.owner, named=not wanted.found, room=room
+        )
+        room = reading.room
         modified = datetime.fromtimestamp(file.modified, UTC) if file.modified else library.clock.now()
         where = f"{wanted.machine if caller.owner and wanted.agent is None else ''}:{location}"
         plan_entries(plan, bringing, reading, where=where, modified=modified)

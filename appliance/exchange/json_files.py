@@ -5,14 +5,14 @@ The format is told from each record, never from the file's name.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, get_args
 
 from appliance.core.clock import Clock
 from appliance.core.errors import Invalid
 from appliance.core.note import Kind, Status
 from appliance.exchange.dates import read_time
-from appliance.exchange.entries import Entry, Reading
+from appliance.exchange.entries import Entry, Reading, TooMany
 from appliance.librarian.fields import MAX_LABEL
 
 MOST_FAULTS = 200
@@ -52,9 +52,12 @@ def read_json(reading: Reading, text: str, clock: Clock, *, restoring: bool) -> 
             record = {key: field for key, field in record.items() if field not in _EMPTY}
             if restoring and "commonplace" in record:
                 reading.format = "export"
+                reading.take_room()
                 reading.exported.append((line, value))
             else:
-                reading.entries += _entries(reading, record, line, clock)
+                reading.add(_entries(reading, record, line, clock))
+        except TooMany:
+            raise
         except Invalid as error:
             reading.remark("refused", label + error.detail, line)
         except RecursionError:
@@ -111,8 +114,9 @@ def _leave_out(reading: Reading, keys: set[str], line: int) -> None:
         reading.remark("warning", f"These fields are not imported: {', '.join(sorted(keys))[:300]}.", line)
 
 
-def _entries(reading: Reading, record: Record, line: int, clock: Clock) -> list[Entry]:
+def _entries(reading: Reading, record: Record, line: int, clock: Clock) -> Iterable[Entry]:
     stated_type = str(record.get("type", "")).strip().lower()
+    entries: Iterable[Entry]
     if (body := _first(record, *_BODY)) and "memory" not in record:
         reading.format, known, entries = "notes", {body, *_NOTE_KEYS}, [_note(record, line, clock)]
     elif "memory" in record:
@@ -210,13 +214,13 @@ def _mem0(record: Record, line: int, clock: Clock) -> Entry:
     )
 
 
-def _entity(record: Record, line: int) -> list[Entry]:
+def _entity(record: Record, line: int) -> Iterator[Entry]:
     """A note for each observation, under the entity's name."""
     name, entity_type = _line(record, "name"), _line(record, "entitytype")
     if name is None:
         raise Invalid("This entity has no `name`. Give it one.")
     said = _texts(record, "observations", separator="\n") or [f"{name} ({entity_type})" if entity_type else name]
-    return [Entry(body=body, line=line, title=name, tags=(entity_type,) if entity_type else ()) for body in said]
+    return (Entry(body=body, line=line, title=name, tags=(entity_type,) if entity_type else ()) for body in said)
 
 
 def _relation(record: Record, line: int) -> Entry:

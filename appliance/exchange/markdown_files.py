@@ -12,7 +12,7 @@ from appliance.core.errors import Invalid
 from appliance.core.note import Kind
 from appliance.core.outline import Block, blocks
 from appliance.exchange.dates import find_date, hour_of_day, on_day, read_time
-from appliance.exchange.entries import Entry, Reading
+from appliance.exchange.entries import Entry, Reading, TooMany
 from appliance.librarian.fields import MAX_LINE
 from appliance.notebook import front_matter
 
@@ -54,18 +54,19 @@ def read_markdown(reading: Reading, text: str, location: PurePosixPath, clock: C
     in_place = "\n" * text[: len(text) - len(body)].count("\n") + body  # so that line numbers hold
     if location.stem.lower() == "memory":
         reading.format = "memory list"
-        entries = list(_listed(reading, in_place, clock, None))
+        entries = _listed(reading, in_place, clock, None)
     elif day := _day_of(location, titled=not fields.keys().isdisjoint(("title", "name", "permalink"))):
         reading.format = "daily file"
-        entries = list(_listed(reading, in_place, clock, day))
+        entries = _listed(reading, in_place, clock, day)
     else:
         reading.format = "topic file"
-        reading.entries += _topic(reading, location, source or "", fields, body, clock)
+        reading.add(_topic(reading, location, source or "", fields, body, clock))
         return
     if unused := _beyond(source or "", fields, used={*_CREATED_KEYS, *["tags"] * bool(_labels(fields, "tags"))}):
         parts = dict.fromkeys(key or "a comment" for key, _ in unused)
         reading.remark("warning", f"These parts of its front matter are not imported: {', '.join(parts)}.")
-    reading.entries += [replace(entry, tags=(*_labels(fields, "tags"), *entry.tags)) for entry in entries]
+    tags = _labels(fields, "tags")
+    reading.add(replace(entry, tags=(*tags, *entry.tags)) for entry in entries)
 
 
 def _beyond(source: str, fields: dict[str, front_matter.Field], *, used: set[str]) -> list[tuple[str, str]]:
@@ -120,7 +121,9 @@ def _day_of(location: PurePosixPath, *, titled: bool) -> date | None:
 
 
 def _listed(reading: Reading, text: str, clock: Clock, day: date | None) -> Iterator[Entry]:
-    found = list(blocks(text))
+    found = list(itertools.islice(blocks(text), reading.room + 1))
+    if len(found) > reading.room:
+        raise TooMany
     pointers = {block for block in found if day is None and _POINTER.fullmatch(block.text)}
     if pointers and 2 * len(pointers) >= len(found):
         reading.remark("skipped", f"It is an index: {len(pointers)} of its lines only point to topic files.")

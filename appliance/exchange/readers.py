@@ -7,16 +7,18 @@ from appliance.client.moving.kinds import JSON, MARKDOWN, why_not_memory
 from appliance.core.clock import Clock
 from appliance.core.errors import Invalid
 from appliance.core.text_files import decode
-from appliance.exchange.entries import Reading
+from appliance.exchange.entries import MAX_RECORDS, Reading
 from appliance.exchange.json_files import read_json
 from appliance.exchange.markdown_files import read_markdown
 
 _NOT_WORDS = re.compile(r"\ufeff|\x1a\Z|\x1b\[[\d;]*m")  # marks of joined files, and a terminal's colours
 
 
-def read_file(path: str, data: bytes, location: PurePosixPath, clock: Clock, *, owner: bool, named: bool) -> Reading:
+def read_file(
+    path: str, data: bytes, location: PurePosixPath, clock: Clock, *, owner: bool, named: bool, room: int = MAX_RECORDS
+) -> Reading:
     """A file that was `named` must be memory. One that only lay in a folder may be some program's JSON."""
-    reading = Reading(path)
+    reading = Reading(path, room)
     if reason := why_not_memory(path):
         reading.remark("skipped", reason)
         return reading
@@ -42,7 +44,7 @@ def read_file(path: str, data: bytes, location: PurePosixPath, clock: Clock, *, 
         else:
             raise Invalid("It is neither markdown nor JSON. Convert it to one of those.")
     except Invalid as error:
-        reading.entries.clear()
+        reading = Reading(path, room, reading.format, remarks=reading.remarks)
         reading.remark("refused", error.detail)
     if not (reading.entries or reading.exported or reading.remarks):
         reading.remark("skipped", "It is empty.")

@@ -22,11 +22,11 @@ SAMPLES = {
 }
 
 
-def read(path, content, named=True):
+def read(path, content, named=True, **limits):
     data = content if isinstance(content, bytes) else content.encode()
     clock = Clock(UTC)
     clock.set(datetime(2026, 6, 1, tzinfo=UTC))
-    return read_file(path, data, PurePosixPath("/home", path), clock, owner=True, named=named)
+    return read_file(path, data, PurePosixPath("/home", path), clock, owner=True, named=named, **limits)
 
 
 def said(reading):
@@ -181,3 +181,17 @@ def test_no_word_is_lost_in_cutting(lines):
     text = "\n".join(f"{mark}word{number}x{end}" for number, (mark, end) in enumerate(lines))
     kept = " ".join(" ".join((*block.headings, block.text)) for block in blocks(text))
     assert [number for number in range(len(lines)) if f"word{number}x" not in kept] == []
+
+
+@pytest.mark.parametrize("path", ["MEMORY.md", "memory.json", "notes.jsonl"])
+def test_a_file_with_more_records_than_there_is_room_for_is_refused_whole(path):
+    whole = read(path, SAMPLES[path]).entries
+    assert read(path, SAMPLES[path], room=len(whole)).entries == whole
+    reading = read(path, SAMPLES[path], room=len(whole) - 1)
+    assert (reading.entries, "Split it" in refusals(reading)[0][1]) == ([], True)
+
+
+def test_a_great_many_refusals_are_not_all_listed_and_hide_no_good_record():
+    reading = read("a.jsonl", "1 " * 5000 + '{"body": "Good."}')
+    assert (len(reading.entries), len(reading.remarks)) == (1, 1001)
+    assert "not listed" in reading.remarks[-1].reason

@@ -151,7 +151,8 @@ FIELDS = {
     "body": "@", "text": "@", "content": "@", "memory": "@", "title": "@", "tags": ["@"], "categories": ["@"],
     "metadata": {"@": "@", "long": ["@"] * 20}, "observations": ["@", "@"], "entityType": "@", "from": "@", "to": "@",
     "source": "@", "target": "@", "relationType": "@", "relationship": "@", "mood": "@", "others": [{"body": "@"}],
-    "notes": [{"body": "@"}], "results": [{"memory": "@"}], "relations": [{"from": "@", "to": "@", "relationType": "@"}],
+    "notes": [{"body": "@"}], "results": [{"memory": "@"}],
+    "relations": [{"from": "@", "to": "@", "relationType": "@"}],
 }  # fmt: skip
 SHAPES = [[], ["body"], ["memory"], ["observations"], ["from", "to", "relationType"], ["results"]]
 
