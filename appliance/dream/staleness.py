@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
+from appliance.core import files
 from appliance.core.note import Kind, Note
 from appliance.core.shift import Shift
 from appliance.dream.audit import Verdict
@@ -12,6 +13,7 @@ from appliance.dream.usage import Usage
 from appliance.dream.view import View
 from appliance.index import lookup, survey
 from appliance.librarian.tidying import agents_with_context, tidying
+from appliance.notebook import context_file
 from appliance.notebook.decisions import Decision
 from appliance.notebook.journal import Group
 
@@ -41,7 +43,7 @@ def find_stale(view: View) -> Plan:
     plan.questions = [question for question in idle if question.id not in library.questions]
 
     for agent in () if life.has_jumped else agents_with_context(library):
-        if steps := tidying(library, agent):
+        if not _may_seem_old(view, life, agent) and (steps := tidying(library, agent)):
             reason = f"Finished, expired and old items went from {agent}'s CONTEXT.md into its history."
             plan.tidyings.append(Tidying(Group(steps), reason))
     return plan
@@ -63,6 +65,12 @@ def audit_shift(shift: Shift, view: View) -> Verdict:
     if max(used, (note.edited or note.written).timestamp()) > horizon.timestamp():
         return Verdict(False, None, "It seemed stale, but has been changed or used lately.")
     return Verdict(True, None, "It has been neither changed nor used for long enough.")
+
+
+def _may_seem_old(view: View, life: Lifetime, agent: str) -> bool:
+    """Whether an item of its context may be old only by a clock that jumped before any dream could notice."""
+    items = context_file.parse(agent, files.read(view.library.notebook / context_file.path_of(agent)) or b"")
+    return any(item.created and life.doubts(item.created) for item in items)
 
 
 def _has_expired(view: View, note: Note) -> bool:

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from support import note_files
 
 from appliance.core.access import OWNER
@@ -101,3 +102,22 @@ def test_an_expired_item_goes_from_the_context_into_the_history(box):
     assert ("hall" in desk, "cake" in desk) == (False, True)
     assert "Book the hall." in next((box.notebook / "agents/scout/history").glob("*cleared*")).read_text()
     assert box.owner.dream()["changes"] == []
+
+
+@pytest.mark.parametrize("years", [20, -20])
+@pytest.mark.parametrize("has_dreamt", [True, False])
+def test_a_box_that_starts_with_its_clock_years_out_changes_nothing_then_or_once_it_is_right(box, years, has_dreamt):
+    scout, next_month = box.agent("scout"), (box.clock.now() + days(30)).isoformat()
+    scout.write("The printer jams on heavy paper.")
+    scout.write("Parking is free.", expires=next_month)
+    scout.write("Water the plants.", kind="task")
+    scout.call("POST", "/context", {"what": "instruction", "text": "Book the hall.", "expires": next_month})
+    if has_dreamt:
+        box.owner.dream()
+    for error in (days(365 * years), days(-365 * years)):
+        box.stop()
+        box.clock.set(box.clock.now() + error)
+        box.start()
+        report = box.owner.dream()
+        assert (report["accepted"], report["changes"], report["reviews"]) == (True, [], [])
+        box.owner.write(f"The clock says {box.clock.now():%Y}.", name=f"clock{error.days}")
