@@ -15,7 +15,7 @@ from appliance.advisor.citations import broken_citation, forget_purged
 from appliance.advisor.counsel import Counsel
 from appliance.advisor.drafting import draft_proposal
 from appliance.advisor.histories import Histories
-from appliance.advisor.proposal import Proposal
+from appliance.advisor.proposal import PROPOSALS, Proposal
 from appliance.advisor.symptom import Kind, Outcome, Symptom
 from appliance.librarian.board import announce
 from appliance.librarian.library import Library
@@ -54,7 +54,7 @@ def advise(library: Library) -> Advice:
     advice = Advice([], _report_outcomes(library))
     _let_lapse(library, symptoms)
     forget_purged(library)
-    known = proposals.load_all(library)
+    known = list(PROPOSALS.each(library))
     with (
         contextlib.closing(Counsel(library, MODEL_SECONDS)) as counsel,
         library.journal.working_on("advice"),  # a purge waits, or quoted text could come back after it
@@ -106,7 +106,7 @@ def _covers(library: Library, proposal: Proposal, symptom: Symptom) -> bool:
 
 def _let_lapse(library: Library, symptoms: list[Symptom]) -> None:
     with library.lock:
-        for proposal in proposals.load_all(library):
+        for proposal in PROPOSALS.each(library):
             if proposal.state != "open":
                 continue
             about = (one for one in symptoms if _is_about(proposal, one))
@@ -129,7 +129,7 @@ def _is_outdated(change: Change | None, symptom: Symptom) -> bool:
 
 def _report_outcomes(library: Library) -> list[Proposal]:
     reported = []
-    for proposal in proposals.load_all(library):
+    for proposal in PROPOSALS.each(library):
         since = proposal.decided
         if proposal.state != "approved" or proposal.outcome or not since or library.clock.now() - since < REPORT_AFTER:
             continue
@@ -137,7 +137,7 @@ def _report_outcomes(library: Library) -> list[Proposal]:
         verdict = {True: "The symptom has gone.", False: "The symptom is still there.", None: "It is hard to tell."}
         outcome = Outcome(found.gone, f"{verdict[found.gone]} {found.detail}")
         with library.lock:  # the owner may have undone it meanwhile
-            reported.append(proposals.save(library, replace(proposals.load(library, proposal.id), outcome=outcome)))
+            reported.append(proposals.save(library, replace(PROPOSALS.load(library, proposal.id), outcome=outcome)))
         _announce(library, "proposal.reported", proposal, f"was approved a week ago. {verdict[found.gone][:-1]}")
     return reported
 
@@ -150,5 +150,5 @@ def _announce(library: Library, topic: str, proposal: Proposal, news: str) -> No
 def _new_id(library: Library) -> str:
     """The local date and a number, so that ids sort by time."""
     start = f"{library.clock.local():%Y-%m-%d}-p"
-    taken = set(proposals.saved_ids(library))
+    taken = set(PROPOSALS.ids(library))
     return next(name for number in range(1, len(taken) + 2) if (name := f"{start}{number:02}") not in taken)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from appliance.advisor import proposal as proposals
 from appliance.advisor.changes import Rule
 from appliance.advisor.histories import terms_of
+from appliance.advisor.proposal import PROPOSALS
 from appliance.advisor.symptom import Evidence
 from appliance.exchange.purge_pattern import BLANK
 from appliance.index import lookup
@@ -32,7 +33,7 @@ def broken_citation(library: Library, evidence: Iterable[Evidence]) -> Evidence 
 def forget_purged(library: Library) -> None:
     """Purging a whole entry finds its text and its beginning, but not a sentence that was quoted from its middle."""
     with library.lock:
-        for proposal in proposals.load_all(library):
+        for proposal in PROPOSALS.each(library):
             cited = (lookup.get(library.index, one.id) for one in proposal.evidence if one.text_hash)
             if proposal.finding != BLANK and any(note and note.body.strip() == BLANK for note in cited):
                 # An approved rule is the owner's own line in RULES.md, and its undo must still find it.

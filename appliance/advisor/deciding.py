@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from appliance.advisor import proposal as proposals
 from appliance.advisor.applying import carry_out
 from appliance.advisor.citations import broken_citation
-from appliance.advisor.proposal import Proposal, State
+from appliance.advisor.proposal import PROPOSALS, Proposal, State
 from appliance.core.access import Caller
 from appliance.core.errors import Conflict
 from appliance.librarian.library import Library
@@ -22,14 +22,14 @@ def list_proposals(
 ) -> ProposalPage:
     """The latest first."""
     caller.require_owner("list the proposals")
-    found = [one for one in proposals.load_all(library) if state in (None, one.state)]
+    found = [one for one in PROPOSALS.each(library) if state in (None, one.state)]
     found = [one for one in found if cursor is None or one.id < cursor]
     return ProposalPage(found[:limit], found[limit - 1].id if found[limit:] else None)
 
 
 def read_proposal(library: Library, caller: Caller, proposal_id: str) -> Proposal:
     caller.require_owner("read a proposal")
-    return proposals.load(library, proposal_id)
+    return PROPOSALS.load(library, proposal_id)
 
 
 def approve(library: Library, caller: Caller, proposal_id: str) -> Proposal:
@@ -52,7 +52,7 @@ def _decide(library: Library, proposal_id: str, state: State, *, after: tuple[St
     """Deciding the same again changes nothing, so a retry is safe."""
     library.wait_until_open()
     with library.lock:
-        proposal = proposals.load(library, proposal_id)
+        proposal = PROPOSALS.load(library, proposal_id)
         if proposal.state == state:
             return proposal
         if proposal.state not in after:

@@ -1,5 +1,6 @@
 """What the dreams' reports and the owner's decisions show: too little time, or notes that age out too soon."""
 
+import itertools
 import math
 import os
 from collections.abc import Iterator
@@ -7,9 +8,9 @@ from datetime import datetime, timedelta
 
 from appliance.advisor.changes import SETTINGS, Setting
 from appliance.advisor.symptom import MOST_CITED, Evidence, Outcome, Remedy, Symptom
+from appliance.core.counting import counted
 from appliance.core.note import Note
-from appliance.dream import report as reports
-from appliance.dream.report import Report, counted
+from appliance.dream.report import REPORTS, Report
 from appliance.index import lookup
 from appliance.librarian.library import Library
 from appliance.notebook.decisions import Decision
@@ -21,8 +22,8 @@ LOOK_BACK = timedelta(days=60)
 
 
 def slow_dreams(library: Library) -> Iterator[Symptom]:
-    last_of_each_day = {dream_id[:10]: dream_id for dream_id in reversed(reports.saved_ids(library)[:50])}
-    nights = [reports.load(library, dream_id) for dream_id in list(last_of_each_day.values())[-NIGHTS:]]
+    by_day = itertools.groupby(REPORTS.each(library), lambda report: report.id[:10])
+    nights = [next(that_day) for _, that_day in itertools.islice(by_day, NIGHTS)][::-1]  # the last dream of each day
     dream = library.settings.dream
     if len(nights) < NIGHTS or not all(_ran_out(library, night) for night in nights):
         return
@@ -88,10 +89,7 @@ def _ran_out(library: Library, night: Report) -> bool:
 
 def _since(library: Library, moment: datetime) -> Iterator[Report]:
     """The latest first."""
-    for dream_id in reports.saved_ids(library):
-        if (night := reports.load(library, dream_id)).started <= moment:
-            return
-        yield night
+    return itertools.takewhile(lambda night: night.started > moment, REPORTS.each(library))
 
 
 def _aged_out(library: Library, since: datetime) -> list[tuple[Note, datetime]]:

@@ -13,9 +13,9 @@ from appliance.advisor.histories import Histories, sentences, terms_of
 from appliance.advisor.rules import case_of, rule_from
 from appliance.advisor.symptom import MOST_CITED, Evidence, Lesson, Outcome, Symptom
 from appliance.core import files
+from appliance.core.counting import counted
 from appliance.core.note import Note
 from appliance.dream.mishaps import tells_of_failure
-from appliance.dream.report import counted
 from appliance.librarian.excerpts import clipped
 from appliance.librarian.library import Library
 

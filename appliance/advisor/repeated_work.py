@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 
 from appliance.advisor.histories import Histories, terms_of
 from appliance.advisor.symptom import MOST_CITED, Evidence, Outcome, Remedy, Symptom
+from appliance.core.counting import counted
 from appliance.core.note import Note
-from appliance.dream.report import counted
 from appliance.librarian.library import Library
 
 FEWEST_SUBJECTS = 3

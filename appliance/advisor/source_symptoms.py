@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from appliance.advisor.changes import Mute
 from appliance.advisor.symptom import MOST_CITED, Evidence, Kind, Outcome, Remedy, Symptom
 from appliance.core.clock import Clock
+from appliance.core.counting import counted
 from appliance.core.place import place_of_folder
-from appliance.dream.report import counted
 from appliance.librarian.excerpts import clipped
 from appliance.librarian.library import Library
 from appliance.librarian.sources import CHANGES, SOURCES, Source, SourceChange

@@ -1,5 +1,6 @@
 """Starting dreams, one at a time, reading their reports, and undoing them."""
 
+import contextlib
 import logging
 import threading
 from collections.abc import Callable, Sequence
@@ -9,9 +10,9 @@ from typing import TypeVar
 from msgspec import Struct
 
 from appliance.core.access import Caller
-from appliance.core.errors import Conflict
+from appliance.core.errors import Conflict, Invalid
 from appliance.dream import report as reports
-from appliance.dream.report import Report
+from appliance.dream.report import REPORTS, Report
 from appliance.index import lookup
 from appliance.librarian import changes
 from appliance.librarian.board import announce
@@ -64,7 +65,7 @@ class Dreamer:
         caller.require_owner("read a dream's report")
         if report := self._unsaved.get(dream_id):
             return report
-        report = reports.load(self._library, dream_id)
+        report = REPORTS.load(self._library, dream_id)
         if report.state == "running":  # and yet it is not: the box lost power, before or after the commit
             report.state, report.accepted = "finished", any(self._library.journal.steps(f"dream/{dream_id}"))
             outcome = "Its changes passed the grade, and can be undone." if report.accepted else "No note was changed."
@@ -75,9 +76,12 @@ class Dreamer:
         """The latest first."""
         caller.require_owner("list the dreams")
         real = [report.id for report in list(self._unsaved.values()) if not report.dry_run]
-        ids = sorted({*real, *reports.saved_ids(self._library)}, reverse=True)
+        ids = sorted({*real, *REPORTS.ids(self._library)}, reverse=True)
         ids = [dream_id for dream_id in ids if cursor is None or dream_id < cursor]
-        page = [self.report(caller, dream_id) for dream_id in ids[:limit]]
+        page = []
+        for dream_id in ids[:limit]:
+            with contextlib.suppress(Invalid):  # a damaged one, which `check` names
+                page.append(self.report(caller, dream_id))
         return ReportPage(page, ids[limit - 1] if len(ids) > limit else None)
 
     def undo(self, caller: Caller, dream_id: str) -> changes.Undone:
@@ -121,7 +125,7 @@ class Dreamer:
                     library.troubles["advisor"] = f"The advisor failed ({error!r}). The server's log has the details."
         return report
 
-    def _dream(self, report: Report) -> Report:
+    def _dream(self, report: Report) -> None:
         from appliance.dream.night import dream  # the passes take memory that the day has no use for
 
         library = self._library
@@ -145,10 +149,9 @@ class Dreamer:
             log.info("Dream %s: %s", report.id, report.summary)
             with self._lock:
                 self._unsaved.pop(report.id, None)
-        return report
 
     def _new_id(self) -> str:
         """The local date and a number, so that ids sort by time."""
         day = f"{self._library.clock.local():%Y-%m-%d}"
-        taken = [known for known in (*reports.saved_ids(self._library), *self._unsaved) if known.startswith(day)]
+        taken = [known for known in (*REPORTS.ids(self._library), *self._unsaved) if known.startswith(day)]
         return f"{day}-{max((int(known.rpartition('-')[2]) for known in taken), default=0) + 1:03}"

@@ -10,9 +10,9 @@ from appliance.core.errors import ModelUnavailable
 from appliance.core.note import Note
 from appliance.core.place import GLOBAL, Place
 from appliance.core.shift import Shift
-from appliance.dream import report as reports
 from appliance.dream.audit import Verdict
 from appliance.dream.plan import Plan, Question
+from appliance.dream.report import REPORTS
 from appliance.dream.standing import SHARE, Standing, general_place, is_agreed, standing_of, wished_place
 from appliance.dream.usage import Usage
 from appliance.dream.view import View
@@ -138,8 +138,7 @@ def _has_just_risen(library: Library, note: Note, standing: Standing) -> bool:
     asked = library.questions.about(note.id)
     if any(one.to == note.place and one.created.timestamp() >= standing.last_cited for one in asked):
         return True
-    for dream_id in reports.saved_ids(library):
-        report = reports.load(library, dream_id)
+    for report in REPORTS.each(library):
         if report.started.timestamp() < standing.last_cited:
             break
         if any(line.action == "move" and line.note and line.note.id == note.id for line in report.changes):

@@ -1,19 +1,16 @@
 """A dream's report: JSON in the journal for programs, and markdown in the notebook for people."""
 
-import re
 from collections import Counter
 from datetime import datetime
-from pathlib import Path
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 
-from appliance.core import files
-from appliance.core.errors import NotFound
+from appliance.core.counting import counted
 from appliance.core.note import Note, derive_title
+from appliance.dream.filing import Filing, quoted
 from appliance.librarian.library import Library
-from appliance.librarian.views import inline, write_view
+from appliance.librarian.views import write_view
 
 
 class Named(Struct, frozen=True):
@@ -86,26 +83,13 @@ class Report(Struct, kw_only=True):
     path: str | None = None  # of the markdown, relative to notebook/
 
 
+REPORTS = Filing("reports", Report, "dream")
+
+
 def save(library: Library, report: Report) -> None:
     report.path = f"dreams/{report.id}.md"
-    files.write(_folder(library) / f"{report.id}.json", msgspec.json.encode(report))
+    REPORTS.save(library, report.id, report)
     write_view(library, report.path, as_markdown(report))
-
-
-def load(library: Library, dream_id: str) -> Report:
-    stored = files.read(_folder(library) / f"{dream_id}.json") if re.fullmatch(r"[\w-]{1,64}", dream_id) else None
-    if stored is None:
-        raise NotFound(f"There is no dream {dream_id[:70]!r}. `commonplace dream list` or GET /dreams shows them.")
-    return msgspec.json.decode(stored, type=Report)
-
-
-def saved_ids(library: Library) -> list[str]:
-    """The latest first."""
-    return sorted((path.stem for path in _folder(library).glob("*.json")), reverse=True)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 _DONE: dict[Literal["create", "archive", "move", "tidy"], tuple[str, str]] = {
@@ -136,34 +120,39 @@ def summary_of(report: Report) -> str:
 
 def as_markdown(report: Report) -> str:
     def named(note: Named) -> str:
-        return f"“{inline(note.title)}” (`{note.id}`, {inline(note.agent)})"
+        return f"“{quoted(note.title)}” (`{note.id}`, {quoted(note.agent)})"
 
     def merged(line: MergeLine) -> str:
         score = "" if line.score is None else f" ({line.score:.2f})"
-        return f"{named(line.copy)} → {named(line.survivor)}\n  {inline(line.reason)} {inline(line.grader)}{score}"
+        return f"{named(line.copy)} → {named(line.survivor)}\n  {quoted(line.reason)} {quoted(line.grader)}{score}"
 
     def passed(line: PassLine) -> str:
         did = [f"proposed {counted(line.proposed, 'change')}"] * bool(line.proposed)
         outcome = " and ".join(did + [f"had {counted(line.asked, 'question')}"] * bool(line.asked)) or "did nothing"
-        return f"{line.name}: examined {counted(line.examined, 'note')} and {outcome}."
+        read = (
+            f"{line.examined:,} of the history entries" if line.name == "distilling" else counted(line.examined, "note")
+        )
+        examined = f"examined {read} and " * bool(line.examined)  # the passes that go by use or age count none
+        return f"{line.name}: {examined}{outcome}."
 
     def changed(line: ChangeLine) -> str:
-        what = f" {named(line.note)}, {inline(line.place or '')}\n " if line.note else ""
-        return f"{_DONE[line.action][0].capitalize()}:{what} {inline(line.reason)}"
+        where = f"{'to' if line.action == 'move' else 'in'} {quoted(line.place or '')}"
+        what = f" {named(line.note)} {where}\n " if line.note else ""
+        return f"{_DONE[line.action][0].capitalize()}:{what} {quoted(line.reason)}"
 
     unreadable = f"{counted(report.unreadable, 'note')} that the models cannot read; only identical text was merged."
     sections = {
         "Would merge" if report.dry_run else "Merged": [merged(line) for line in report.merges],
         "Would change" if report.dry_run else "Changed": [changed(line) for line in report.changes],
-        "Noticed": [inline(finding) for finding in report.findings],
+        "Noticed": [quoted(finding) for finding in report.findings],
         "For the owner to review": [
-            f"{line.kind}: {' and '.join(map(named, line.notes))}\n  {inline(line.reason)}" for line in report.reviews
+            f"{line.kind}: {' and '.join(map(named, line.notes))}\n  {quoted(line.reason)}" for line in report.reviews
         ],
         "Dropped, because a note changed meanwhile": [merged(line) for line in report.dropped],
         "Passes": [passed(line) for line in report.passes] + [unreadable] * bool(report.unreadable),
         "Grade": [f"{mark.name}: {'pass' if mark.passed else 'FAIL'}. {mark.detail}" for mark in report.rubric],
     }
-    lines = [f"# Dream {report.id}", "", inline(report.summary), ""]
+    lines = [f"# Dream {report.id}", "", quoted(report.summary), ""]
     lines.append(f"It began at {report.started:%H:%M on %d %B %Y} and took {report.seconds:.0f} s.")
     if report.state == "undone":
         lines.append("It has since been undone.")
@@ -173,7 +162,3 @@ def as_markdown(report: Report) -> str:
         if items:
             lines += ["", f"## {heading}", "", *(f"- {item}" for item in items)]
     return "\n".join(lines) + "\n"
-
-
-def _folder(library: Library) -> Path:
-    return library.journal.folder / "reports"

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 
 from appliance.core.access import OWNER_AGENT, Caller
+from appliance.core.counting import counted
 from appliance.core.errors import Forbidden, Invalid
 from appliance.core.note import Kind, Note
 from appliance.core.place import Place, place_named
-from appliance.dream.report import counted
 from appliance.dream.usage import Usage
 from appliance.dream.view import View
 from appliance.librarian.keys import caller_of

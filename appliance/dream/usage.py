@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from appliance.core.note import Note
@@ -19,10 +20,15 @@ class Usage:
     def __init__(self, view: View) -> None:
         self._view = view
         view.library.uses.save()
-        self._citations: dict[str, list[Use]] = defaultdict(list)
-        for citing in survey.having(view.library.index, "cites", current=False):
+
+    @cached_property
+    def _citations(self) -> dict[str, list[Use]]:
+        """This takes a sweep of the whole memory, which the staleness pass needs only when some note seems idle."""
+        citations = defaultdict(list)
+        for citing in survey.having(self._view.library.index, "cites", current=False):
             for cited in self._own_citations(citing):
-                self._citations[cited].append(Use(citing.agent, "cited", citing.written.timestamp()))
+                citations[cited].append(Use(citing.agent, "cited", citing.written.timestamp()))
+        return citations
 
     def cited(self) -> list[str]:
         return list(self._citations)

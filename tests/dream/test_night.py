@@ -10,6 +10,7 @@ from support import ids, note_files, problem
 from appliance.core.access import OWNER
 from appliance.dream import applying, night
 from appliance.dream import report as report_module
+from appliance.dream.night_models import NightModels
 from appliance.dream.plan import Merge, Plan
 from appliance.dream.turn import Pass
 from appliance.librarian import merging
@@ -196,32 +197,54 @@ def test_without_the_grader_only_identical_text_merges_and_the_rest_waits(start_
     assert len(box.owner.dream()["merges"]) == 1
 
 
-@pytest.mark.parametrize(("fault", "said"), [(signal.SIGSTOP, "timed out"), (signal.SIGKILL, "crashed")])
-def test_writes_go_on_while_the_grader_hangs_or_dies_and_the_dream_says_so(box, monkeypatch, fault, said):
+@pytest.mark.parametrize(
+    ("asking", "fault", "said"),
+    [
+        ("choose", signal.SIGSTOP, "The grader failed. The model process timed out"),
+        ("choose", signal.SIGKILL, "The grader failed. The model process crashed"),
+        ("judge", signal.SIGKILL, "The judge failed. The model process crashed"),
+    ],
+    ids=["the grader hangs", "the grader dies", "the judge dies"],
+)
+def test_writes_go_on_while_a_model_hangs_or_dies_and_the_next_dream_catches_up(box, monkeypatch, asking, fault, said):
     notes = [box.owner.write(text) for text in WIKI]
-    audit, popen, children, auditing = night.audit, subprocess.Popen, [], []
+    ask, popen, children, faulted = getattr(NightModels, asking), subprocess.Popen, [], []
 
     def start(*arguments, **options):
         children.append(popen(*arguments, **options))
-        if auditing:
+        if faulted:
             os.kill(children[-1].pid, fault)
         return children[-1]
 
-    def audit_with_fault(merge, models):
-        auditing.append(models)
-        models.deadline = time.monotonic() + 3
-        return audit(merge, models)
+    def ask_with_fault(models, *arguments):
+        if not faulted:
+            models.close()
+            faulted.append(models)
+            models.deadline = time.monotonic() + (1 if fault == signal.SIGSTOP else 600)
+        return ask(models, *arguments)
 
-    monkeypatch.setattr(subprocess, "Popen", start)
-    monkeypatch.setattr(night, "audit", audit_with_fault)
-    with ThreadPoolExecutor() as pool:
+    with monkeypatch.context() as patch, ThreadPoolExecutor() as pool:
+        patch.setattr(subprocess, "Popen", start)
+        patch.setattr(NightModels, asking, ask_with_fault)
         dreaming = pool.submit(box.owner.dream)
-        eventually(lambda: auditing)
-        notes += [box.owner.write(text) for text in UNRELATED]
+        eventually(lambda: faulted)
+        notes += [box.owner.write(text) for text in UNRELATED[:2]]
         report = dreaming.result()
     assert said in report["summary"]
     assert set(ids(box.owner.everything("/m/ops"))) == set(ids(notes))
     assert all(child.returncode is not None for child in children)
+
+    report = box.owner.dream()
+    assert ([line["copy"]["id"] for line in report["merges"]], report["troubles"]) == (ids(notes[:1]), [])
+    assert box.owner.call("GET", "/status")["troubles"] == []
+
+
+def test_a_damaged_report_hides_no_other_and_stops_no_advice(box):
+    first, second = box.owner.dream(), box.owner.dream()
+    (box.data / f"journal/reports/{second['id']}.json").write_text("{")
+    assert ids(box.owner.everything("/dreams")) == [first["id"]]
+    assert "from a backup" in problem(box.owner.get(f"/dreams/{second['id']}"), 400)
+    assert box.owner.call("POST", "/advice")["made"] == []
 
 
 def test_a_failure_after_the_commit_does_not_report_the_changes_as_taken_back(box, monkeypatch):
