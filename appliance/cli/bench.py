@@ -20,12 +20,18 @@ def as_table(figures: dict[str, Any]) -> str:
         return ", ".join(f"{ms:.0f} ms on {count} thread{'s' * (count > 1)}" for count, ms in times.items())
 
     dream, idle = figures["dream"], figures["idle"]
+    best = [f"dream.threads = {figures['best_threads']}"]
+    best += [f'models.{role} = "{times["best"]}"' for role, times in figures["quantizations"].items()]
     rows = [
         ["Processor", f"{figures['processor']}, {figures['cores']} cores: {' '.join(figures['features'])}"],
         ["Embedder", f"{figures['embedder']} (kernels: {', '.join(figures['kernels'])})"],
         ["Embedding", f"{figures['embed_question_ms']:.1f} ms a question, {figures['embed_note_ms']:.1f} ms a note"],
         ["Judge", by_threads(figures["judge_ms"])],
         ["Grader", by_threads(figures["grader_ms"])],
+        *(
+            [f"{role.title()} in 4 bits", f"{times['q4_0_ms']:.0f} ms, against {times['q8_0_ms']:.0f} ms in 8 bits"]
+            for role, times in figures["quantizations"].items()
+        ),
         ["Dream", f"{dream['seconds']:.0f} s for {dream['notes']} new notes, with a peak of {dream['peak_mb']:.0f} MB"],
         ["Start", f"{figures['start_seconds']:.1f} s to the first answer, with {figures['notes']:,} notes"],
         ["Write", latency(figures["write"])],
@@ -34,7 +40,7 @@ def as_table(figures: dict[str, Any]) -> str:
         ["At rest", f"{idle['core_percent']:.3f}% of a core, {idle['wake_ups_a_second']:.1f} wake-ups a second"],
         ["Disk at rest", f"{idle['bytes_written']:,} bytes written"],
         ["Power at rest", f"{idle['watts']:.1f} W for the processor" if idle["watts"] else "not measured"],
-        ["Best setting", f"dream.threads = {figures['best_threads']}" + " (saved)" * figures["tuned"]],
+        ["Best settings", ", ".join(best) + " (saved)" * figures["tuned"]],
     ]
     return table(rows)
 
@@ -42,7 +48,7 @@ def as_table(figures: dict[str, Any]) -> str:
 @click.command(epilog=examples("commonplace bench", "commonplace bench --tune", "commonplace bench --json > box.json"))
 @click.option("--notes", type=click.IntRange(1, 100_000), default=1000, show_default=True, help="The memory's size.")
 @click.option("--quick", is_flag=True, help="Take few samples: rougher, and done in about half a minute.")
-@click.option("--tune", is_flag=True, help="Save the best thread count in the settings.")
+@click.option("--tune", is_flag=True, help="Save the best thread count and quantization in the settings.")
 @data_option
 @json_option
 def bench(notes: int, quick: bool, tune: bool, data: Path, as_json: bool) -> None:
@@ -51,12 +57,11 @@ def bench(notes: int, quick: bool, tune: bool, data: Path, as_json: bool) -> Non
         raise Invalid("The measurements come from /proc, so this command needs Linux.")
     if quick and tune:
         raise click.UsageError("--quick tries one thread count only, so it cannot --tune.")
+    from appliance.measuring import tuning
     from appliance.measuring.suite import measure
 
     settings = load_settings(data) if (data / FILE_NAME).exists() else Settings()
     figures = measure(settings, notes=notes, quick=quick, progress=lambda step: say(step, err=True))
     if tune:
-        from appliance.core.settings_file import change_settings
-
-        change_settings(data, {"dream.threads": figures.best_threads})
+        tuning.save(data, settings.models, figures.best_threads, figures.quantizations)
     show(msgspec.to_builtins(figures) | {"tuned": tune}, as_json, as_table)

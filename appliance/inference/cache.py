@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from appliance.core.errors import Invalid, ModelUnavailable
-from appliance.inference.catalogue import Model, Role, catalogue
+from appliance.inference.catalogue import SHRUNK, Model, Role, catalogue
 
 # Part of every converted file's name. Raise it when the converter's output changes, so that older files go unused.
 CONVERTER_VERSION = 1
@@ -38,6 +38,8 @@ def converted_path(model: Model) -> Path:
 def resolve(role: Role, choice: str) -> Model | Path:
     """What a setting means: a catalogue entry for this role, or a GGUF file of the owner's."""
     models = {model.name: model for model in catalogue(everything=True) if model.role == role}
+    if role in ("judge", "grader"):
+        models |= {name + SHRUNK: model.shrunk() for name, model in models.items()}
     if choice in models:
         return models[choice]
     if choice.lower().endswith(".gguf") and "\0" not in choice:

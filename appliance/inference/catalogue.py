@@ -8,6 +8,7 @@ import msgspec
 
 Role = Literal["embedder", "reranker", "judge", "grader", "advisor"]
 CHAT_MODEL = "Qwen2.5-1.5B-Instruct"  # the advisor's, once it has been pulled
+SHRUNK = ":Q4_0"  # after the name of a judge or grader, it asks for the 4-bit copy
 Quantization = Literal["F16", "Q8_0", "Q4_0", "Q4_K_M"]
 
 
@@ -31,6 +32,10 @@ class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     files: tuple[File, ...]
     default: bool = True
     window: int | None = None  # tokens, where a BERT was trained on fewer than it has positions for
+    copy_of: "Model | None" = None  # it is made from this one's converted file, and needs no download of its own
+
+    def shrunk(self) -> "Model":
+        return msgspec.structs.replace(self, quantization="Q4_0", copy_of=self)
 
     @property
     def is_ready_made(self) -> bool:

@@ -47,7 +47,11 @@ def pull(model: Model, progress: Callable[[Progress], None]) -> Path:
             path.parent.mkdir(parents=True, exist_ok=True)
             with _lock(path.with_suffix(".lock"), on_wait=lambda: report("waiting", 0, 0)):
                 if not intact(path):
-                    _make(model, workshop, path, report)
+                    workshop.mkdir(exist_ok=True)
+                    if model.copy_of:
+                        _copy(pull(model.copy_of, progress), workshop, path)
+                    else:
+                        _make(model, workshop, path, report)
                 shutil.rmtree(workshop, ignore_errors=True)
     except OSError as error:
         raise ModelUnavailable(
@@ -63,8 +67,14 @@ def address(model: Model, file: File) -> str:
     return f"{hub}/{model.repository}/resolve/{model.revision}/{file.name}"
 
 
+def _copy(original: Path, workshop: Path, path: Path) -> None:
+    from appliance.inference.shrinking import shrink
+
+    shrink(original, workshop / "converted")
+    install(workshop / "converted", path)
+
+
 def _make(model: Model, workshop: Path, path: Path, report: Callable[[Stage, int, int], None]) -> None:
-    workshop.mkdir(exist_ok=True)
     unfinished = workshop / "converted"
     unfinished.unlink(missing_ok=True)
     _fetch(model, workshop, lambda done: report("downloading", done, model.download_size))

@@ -22,7 +22,7 @@ from appliance.inference.catalogue import Role
 
 
 @functools.cache
-def _start_backend() -> object:
+def start_backend() -> object:
     """Silence llama.cpp and start it. The cache keeps the returned callback alive for as long as C may call it."""
     silence = llama.llama_log_callback(lambda _level, _text, _data: None)
     llama.llama_log_set(silence, ctypes.c_void_p())
@@ -48,7 +48,7 @@ class Runtime:
         self._lock = threading.Lock()
         self._closed = False
         self.fingerprint = sound_fingerprint(path, role)
-        _start_backend()
+        start_backend()
         with ExitStack() as cleanup:
             self.model = self._load(path)
             cleanup.callback(llama.llama_model_free, self.model)

@@ -1,6 +1,7 @@
 """The speed of the models. These functions run in a child process, so that each model's memory goes with it."""
 
 import statistics
+import tempfile
 from pathlib import Path
 
 from appliance.inference.catalogue import Role
@@ -35,6 +36,15 @@ def verdict_ms(role: Role, path: Path, threads: int) -> float:
             model.choose(f"{first}\n{second}\nDo they have the same meaning?", ("yes", "no"))
 
     return _median_ms(timed(ask, range(CALLS)))
+
+
+def shrunk_verdict_ms(role: Role, path: Path, threads: int) -> float:
+    """The same for a 4-bit copy of the model."""
+    from appliance.inference.shrinking import shrink
+
+    with tempfile.TemporaryDirectory(prefix="commonplace-bench-") as folder:
+        shrink(path, copy := Path(folder) / "copy.gguf")
+        return verdict_ms(role, copy, threads)
 
 
 def _median_ms(seconds: list[float]) -> float:

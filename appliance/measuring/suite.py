@@ -1,28 +1,25 @@
 """What `commonplace bench` measures. It works in a temporary folder, and reads nothing of the owner's but settings."""
 
-import contextlib
 import itertools
 import json
 import tempfile
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from appliance.core.clock import Clock
 from appliance.core.settings import FILE_NAME, Settings
 from appliance.inference import native
-from appliance.inference.child import Child
+from appliance.inference.catalogue import Role
 from appliance.librarian.day_models import DayModels
 from appliance.measuring import corpus, models, readings, serving
 from appliance.measuring.readings import Idle
 from appliance.measuring.serving import Latency, Running, timed
+from appliance.measuring.tuning import Quantized, best_threads, compare_quantizations, in_child
 
-WORTH_A_CORE = 1.3  # a further thread must make the dream's models this much faster
 SETTLE_SECONDS = 35  # use counts and presence are saved within this time of the last call
 
 
@@ -49,6 +46,7 @@ class Figures:
     judge_ms: dict[int, float]  # by threads
     grader_ms: dict[int, float]
     best_threads: int
+    quantizations: dict[Role, Quantized]
     notes: int
     start_seconds: float
     write: Latency
@@ -64,9 +62,11 @@ def measure(settings: Settings, *, notes: int, quick: bool, progress: Callable[[
     cores, calls = readings.cores(), 20 if quick else 200
     threads = sorted({1, *([] if quick else [min(2, cores), min(4, cores), min(8, cores)])})
     progress("Timing the models.")
-    engine, question_ms, note_ms = _in_child(models.embedding_ms, paths.path("embedder"))
-    judge = {count: _in_child(models.verdict_ms, "judge", paths.path("judge"), count) for count in threads}
-    grader = {count: _in_child(models.verdict_ms, "grader", paths.path("grader"), count) for count in threads}
+    engine, question_ms, note_ms = in_child(models.embedding_ms, paths.path("embedder"))
+    judge = {count: in_child(models.verdict_ms, "judge", paths.path("judge"), count) for count in threads}
+    grader = {count: in_child(models.verdict_ms, "grader", paths.path("grader"), count) for count in threads}
+    best = best_threads({count: judge[count] + grader[count] for count in threads}, cores)
+    quantizations = {} if quick else compare_quantizations(settings.models, best)
     with tempfile.TemporaryDirectory(prefix="commonplace-bench-") as folder:
         data = Path(folder) / "data"
         prepare(data, settings)
@@ -97,7 +97,8 @@ def measure(settings: Settings, *, notes: int, quick: bool, progress: Callable[[
         embed_note_ms=note_ms,
         judge_ms=judge,
         grader_ms=grader,
-        best_threads=best_threads({count: judge[count] + grader[count] for count in threads}, cores),
+        best_threads=best,
+        quantizations=quantizations,
         notes=notes,
         start_seconds=server.start_seconds,
         write=write,
@@ -106,15 +107,6 @@ def measure(settings: Settings, *, notes: int, quick: bool, progress: Callable[[
         dream=dream,
         idle=idle,
     )
-
-
-def best_threads(milliseconds: dict[int, float], cores: int) -> int:
-    """The most threads that still pay, leaving one core to the agents."""
-    best = 1
-    for count in sorted(milliseconds):
-        if count < cores and milliseconds[best] >= WORTH_A_CORE * milliseconds[count]:
-            best = count
-    return best
 
 
 def prepare(data: Path, settings: Settings) -> None:
@@ -149,8 +141,3 @@ def measure_dream(server: Running, facts: range, *, among: int) -> Dreaming:
                 break
     after = readings.memory_mb(server.pid)
     return Dreaming(2 * len(facts), report["seconds"], len(report["merges"]), max(memory), after, Latency.of(searches))
-
-
-def _in_child(function: Callable[..., Any], *arguments: object) -> Any:
-    with contextlib.closing(Child(threading.Event())) as child:
-        return child.call(function, *arguments)

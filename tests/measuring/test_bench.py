@@ -3,8 +3,11 @@ import json
 from support import commonplace
 
 from appliance.cli.bench import as_table
-from appliance.measuring import readings
-from appliance.measuring.suite import best_threads
+from appliance.core.settings import Settings, load_settings
+from appliance.inference import cache
+from appliance.inference.judge import Judge
+from appliance.measuring import readings, tuning
+from appliance.measuring.tuning import best_threads
 
 
 def test_the_command_measures_everything_and_leaves_the_owners_folder_alone(tmp_path, models):
@@ -32,3 +35,21 @@ def test_watts_come_from_rapl_where_it_can_be_read(tmp_path, monkeypatch):
     assert readings.idle(1, 0.01).watts is None
     monkeypatch.setattr(readings.time, "sleep", lambda _: (zone / "energy_uj").write_text("13000000\n"))
     assert readings.idle(1, 2).watts == 6
+
+
+def test_a_tuned_quantization_is_made_without_the_hub_and_judges_as_the_original(tmp_path, models, monkeypatch):
+    original = cache.locate("judge", name := "nli-MiniLM2-L6-H768")
+    (tmp_path / "models").mkdir()
+    for file in original.parent.glob(f"{original.name}*"):
+        (tmp_path / "models" / file.name).symlink_to(file)
+    monkeypatch.setenv("COMMONPLACE_MODELS", str(tmp_path / "models"))
+    monkeypatch.setattr("appliance.inference.download.connect", None)
+    data = tmp_path / "data"
+    tuning.save(data, Settings().models, 2, {"judge": tuning.Quantized(160, 100, f"{name}:Q4_0")})
+    saved = load_settings(data)
+    copy = cache.locate("judge", saved.models.judge)
+    assert (saved.dream.threads, copy.stat().st_size < original.stat().st_size) == (2, True)
+    judge = Judge(copy)
+    assert judge.score("The wiki is backed up every night.", "The wiki gets a nightly backup.").entails > 0.8
+    assert judge.score("The wiki is backed up every night.", "The wiki is never backed up.").contradicts > 0.8
+    judge.close()
