@@ -37,15 +37,15 @@ class Keywords:
         self._shelved = "FROM words WHERE words MATCH :match AND rowid BETWEEN :low AND :high"
         if last - first >= len(scope.shelves):
             self._shelved += f" AND rowid >> {SHELF_SHIFT} IN (SELECT value FROM json_each(:shelves))"
-        self._filtered = self._shelved
-        passage = f"words.rowid >> {PASSAGE_SHIFT} & {PASSAGE_MASK}"
+        passage = f"posting >> {PASSAGE_SHIFT} & {PASSAGE_MASK}"
+        self._allowed = "true"
         if scope.at_most is not None and scope.at_most < FEW:
             allowed = f"SELECT json_group_array(passage) FROM ({scope.notes}) CROSS JOIN passages USING (note)"
             self._values["allowed"] = db.execute(allowed, scope.values).get
-            self._filtered += f" AND {passage} IN (SELECT value FROM json_each(:allowed))"
+            self._allowed = f"{passage} IN (SELECT value FROM json_each(:allowed))"
         elif scope.condition:
-            self._filtered += (
-                " AND EXISTS (SELECT 1 FROM passages CROSS JOIN notes USING (note)"
+            self._allowed = (
+                "EXISTS (SELECT 1 FROM passages CROSS JOIN notes USING (note)"
                 f" WHERE passage = {passage} {scope.condition})"
             )
         self._counts: dict[str, int] = {
@@ -111,14 +111,22 @@ class Keywords:
         damping = [1 + self._damping(length) for length in range(LENGTH_MASK + 1)]
         return {posting: total / damping[posting & LENGTH_MASK] for posting, total in sums.items()}
 
-    def _postings(self, match: str, tail: str = "") -> list[int]:
-        query = f"SELECT json_group_array(rowid) FROM (SELECT rowid {self._filtered} {tail})"
-        return _decode_numbers(self._db.execute(query, self._values | {"match": match}).get)
+    def _postings(self, match: str, tail: str = "", *, most: int = -1) -> list[int]:
+        """The filter is the dear part, so it comes after `tail`, and stops at `most`. OFFSET keeps SQLite to that."""
+        limit = most if self._allowed == "true" else -1
+        query = (
+            "SELECT json_group_array(posting) FROM (SELECT posting"
+            f" FROM (SELECT rowid AS posting {self._shelved} {tail} LIMIT :limit OFFSET 0)"
+            f" WHERE {self._allowed} LIMIT :most)"
+        )
+        return _decode_numbers(
+            self._db.execute(query, self._values | {"match": match, "limit": limit, "most": most}).get
+        )
 
     def _shortest(self, match: str, wanted: int) -> list[int]:
         """The postings of the shortest passages that match: all of one length or none, whatever the order of rows."""
         most = 8 * wanted
-        postings = self._postings(match, f"ORDER BY rowid & {LENGTH_MASK} LIMIT {most}")
+        postings = self._postings(match, f"ORDER BY rowid & {LENGTH_MASK}", most=most)
         if len(postings) < most:
             return postings
         longest = max(posting & LENGTH_MASK for posting in postings)

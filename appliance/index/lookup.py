@@ -15,7 +15,7 @@ from appliance.core.place import Place
 from appliance.core.text import normal_form
 from appliance.index import schema
 from appliance.index.database import select
-from appliance.index.rows import read_note
+from appliance.index.rows import read_page
 from appliance.index.scope import SHELVED, scope_of
 from appliance.index.store import Index
 
@@ -49,7 +49,7 @@ def in_file(index: Index, path: str) -> list[Note]:
 
 
 def listing(index: Index, filter: Filter, *, limit: int, cursor: str | None = None) -> tuple[list[Note], str | None]:
-    """A page of notes, newest first, and the cursor of the next page if there is one."""
+    """A page of notes, newest first, and the cursor of the next page if there is one. Long notes make it shorter."""
     if limit < 1:
         raise Invalid(f"A page cannot hold {limit} notes. Give a limit of 1 or more.")
     before = schema.AFTER_ALL_TIMES if cursor is None else _age_in(cursor)
@@ -67,8 +67,10 @@ def listing(index: Index, filter: Filter, *, limit: int, cursor: str | None = No
                 scope.values | {"shelf": shelf, "before": before, "after": after, "limit": limit + 1},
             )
             page = heapq.nlargest(limit + 1, [*page, *newest])
-        notes = [read_note(db, number) for _, number in page[:limit]]
-    return notes, base64.urlsafe_b64encode(page[limit - 1][0].encode()).decode().rstrip("=") if page[limit:] else None
+        notes = read_page(db, (number for _, number in page[:limit]))
+    if not page[len(notes) :]:
+        return notes, None
+    return notes, base64.urlsafe_b64encode(page[len(notes) - 1][0].encode()).decode().rstrip("=")
 
 
 def counts(index: Index, filter: Filter) -> dict[Place, int]:

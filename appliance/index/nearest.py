@@ -3,22 +3,24 @@
 import apsw
 
 from appliance.index.database import select
-from appliance.index.schema import as_json
+from appliance.index.schema import SAMPLE_EVERY, as_json
 from appliance.index.scope import FEW, SHELVED, Scope
 
 _MOST = 4096  # sqlite-vec's limit
+_SPARE = 5  # passages of the sample, which make it rare that the guess falls short
 
 
 def nearest(db: apsw.Connection, scope: Scope, vector: bytes, wanted: int) -> set[int]:
     """About `wanted` passages, of at least half as many notes if the scope has them."""
-    if scope.passages > FEW and scope.at_most is None:
+    if scope.passages > FEW and (scope.at_most or scope.passages) > FEW:
         # A filter, or a long note with many near passages, may use up the first try.
-        for reach in (wanted, 4 * wanted, 16 * wanted):
+        first = wanted * scope.passages // (scope.at_most or scope.passages)
+        for reach in sorted({min(times * first, _MOST) for times in (1, 4, 16)}):
             found = select(
                 db,
                 "SELECT passage, note FROM json_each(:near) CROSS JOIN passages ON passage = value"
                 f" CROSS JOIN notes USING (note) WHERE true {scope.condition}",
-                scope.values | {"near": as_json(_by_signs(db, scope, vector, min(reach, _MOST)))},
+                scope.values | {"near": as_json(_by_signs(db, scope, vector, reach))},
             )
             if len({note for _, note in found}) >= wanted // 2:
                 return {passage for passage, _ in found}
@@ -34,11 +36,21 @@ def nearest(db: apsw.Connection, scope: Scope, vector: bytes, wanted: int) -> se
 
 def _by_signs(db: apsw.Connection, scope: Scope, vector: bytes, reach: int) -> list[int]:
     """The passages whose signs differ least from the query's."""
-    found = select(
-        db,
-        "SELECT rowid, distance FROM signs"
-        f" WHERE bits MATCH vec_quantize_binary(vec_int8(:vector)) AND k = :reach AND {SHELVED}",
-        scope.values | {"vector": vector, "reach": reach},
-    )
+
+    def closest(count: int, condition: str = "") -> list[tuple[int, float]]:
+        return select(
+            db,
+            "SELECT rowid, distance FROM signs"
+            f" WHERE bits MATCH vec_quantize_binary(vec_int8(:vector)) AND k = :count AND {SHELVED} {condition}",
+            scope.values | {"vector": vector, "count": count},
+        )
+
+    # sqlite-vec picks the best `count` of each chunk one by one, which takes longer than all the distances do, unless
+    # a bound leaves it few to pick from. The answer is the same with any bound that lets enough through.
+    in_sample = 3 * reach // (2 * SAMPLE_EVERY) + _SPARE
+    sample = closest(in_sample, "AND sampled = 1")
+    found = closest(reach, f"AND distance <= {sample[-1][1]:.0f}") if len(sample) == in_sample else []
+    if len(found) < reach:
+        found = closest(reach)
     # Which of the farthest made the cut depends on the order of the rows, so none of them is taken.
     return [passage for passage, distance in found if len(found) < reach or distance < found[-1][1]]

@@ -1,5 +1,7 @@
 """A note as rows. The caller holds the transaction."""
 
+from collections.abc import Iterable
+
 import apsw
 import msgspec
 
@@ -7,6 +9,8 @@ from appliance.core.note import Note
 from appliance.index import schema, words
 from appliance.index.database import select
 from appliance.index.passages import passages
+
+PAGE_CHARACTERS = 4_000_000
 
 Vectors = dict[tuple[str | None, str], bytes]  # by title and text
 
@@ -46,6 +50,16 @@ def read_note(db: apsw.Connection, number: int) -> Note:
     return schema.decode_note(db.execute("SELECT record FROM records WHERE note = ?", (number,)).get)
 
 
+def read_page(db: apsw.Connection, numbers: Iterable[int]) -> list[Note]:
+    """The first of these notes, up to and with the one whose body brings them to `PAGE_CHARACTERS`."""
+    notes, room = [], PAGE_CHARACTERS
+    for number in numbers:
+        notes.append(note := read_note(db, number))
+        if (room := room - len(note.body)) <= 0:
+            break
+    return notes
+
+
 def embedder(db: apsw.Connection) -> tuple[str, int] | None:
     """The fingerprint and the dimensions of the vectors."""
     found: tuple[str, int] | None = db.execute("SELECT embedder, dimensions FROM state WHERE dimensions").get
@@ -60,14 +74,16 @@ def set_embedder(db: apsw.Connection, fingerprint: str, dimensions: int) -> None
         UPDATE passages SET vector = NULL WHERE vector IS NOT NULL;
         UPDATE notes SET vector_key = NULL WHERE vector_key IS NOT NULL;
         DROP TABLE IF EXISTS signs;
-        CREATE VIRTUAL TABLE signs USING vec0 (bits bit[{dimensions + -dimensions % 8}], shelf integer);
+        CREATE VIRTUAL TABLE signs USING vec0 (
+            sampled integer partition key, bits bit[{dimensions + -dimensions % 8}], shelf integer
+        );
     """)
 
 
 def add_signs(db: apsw.Connection, passage: int, shelf: int, vector: bytes) -> None:
     db.execute(
-        "INSERT INTO signs (rowid, bits, shelf) VALUES (?, vec_quantize_binary(vec_int8(?)), ?)",
-        (passage, vector, shelf),
+        "INSERT INTO signs (rowid, sampled, bits, shelf) VALUES (?, ?, vec_quantize_binary(vec_int8(?)), ?)",
+        (passage, int(passage % schema.SAMPLE_EVERY == 0), vector, shelf),
     )
 
 

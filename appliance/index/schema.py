@@ -11,7 +11,7 @@ from appliance.core.place import Place
 from appliance.core.text import normal_form
 
 # Raise it when a table changes, or anything stored in one: tokens, passages, `normal_form`, the fields of a note.
-VERSION = 5
+VERSION = 6
 
 TABLES = """
 CREATE TABLE state (embedder TEXT, dimensions INTEGER, relinks INTEGER NOT NULL);
@@ -73,6 +73,8 @@ SHELF_SHIFT = 40
 PASSAGE_SHIFT = 8
 PASSAGE_MASK = (1 << SHELF_SHIFT - PASSAGE_SHIFT) - 1
 LENGTH_MASK = (1 << PASSAGE_SHIFT) - 1
+
+SAMPLE_EVERY = 32  # passages; their signs are a partition of their own, from which a search guesses how far to look
 
 decode_note = msgspec.json.Decoder(Note).decode
 decode_place = msgspec.json.Decoder(Place).decode

@@ -25,7 +25,7 @@ class Scope:
     length: int  # of those passages
     condition: str  # what a row of `notes` must meet besides: empty, or starting with AND
     notes: str  # selects `note, shelf, age` of all that the filter lets through
-    at_most: int | None  # a bound on how many that is, if they are a small part of the shelves and quick to select
+    at_most: int | None  # at most how many that is, if they are a small part of the shelves and quick to select
     values: dict[str, str]
 
 

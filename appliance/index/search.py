@@ -55,7 +55,9 @@ def search(index: Index, query: str, vector: Sequence[float] | None, filter: Fil
         notes |= fusion.best_passages(_candidates(db, unseen, asked, keywords, direction), fuse)
         fusion.lend(notes, [(lender, steps, note) for lender, steps, note, _ in around])
 
-        return [_hit(db, candidate, keywords) for candidate in fusion.ranked(notes.values())[:limit]]
+        ranked = fusion.ranked(notes.values())[:limit]
+        page = rows.read_page(db, (candidate.note for candidate in ranked))
+        return [_hit(db, note, candidate, keywords) for note, candidate in zip(page, ranked, strict=False)]
 
 
 def _candidates(
@@ -103,7 +105,7 @@ def _around(db: apsw.Connection, scope: Scope, lender: Candidate) -> Iterator[tu
             yield sign * steps, note, passage
 
 
-def _hit(db: apsw.Connection, best: Candidate, keywords: Keywords) -> Hit:
+def _hit(db: apsw.Connection, note: Note, best: Candidate, keywords: Keywords) -> Hit:
     others = select(db, "SELECT tokens FROM passages WHERE note = ? AND position != ?", (best.note, best.position))
     tokens = best.tokens + "".join(f" {other} " for (other,) in others)
-    return Hit(rows.read_note(db, best.note), best.score, best.text, best.cosine, keywords.coverage(tokens))
+    return Hit(note, best.score, best.text, best.cosine, keywords.coverage(tokens))

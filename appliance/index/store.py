@@ -1,6 +1,8 @@
 """The index: derived from the notebook's files, and safe to delete."""
 
 import contextlib
+import itertools
+import json
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,6 +13,8 @@ import apsw
 from appliance.core.note import Note
 from appliance.index import database, rows
 from appliance.index.database import select
+
+_PAGE = 1000
 
 
 @dataclass(frozen=True)
@@ -67,8 +71,27 @@ class Index:
                 rows.drop_others(db, path, ids)
 
     def stamps(self) -> dict[str, str]:
-        with self.reading(slow=True) as db:
-            return dict(select(db, "SELECT path, stamp FROM files"))
+        return dict(self.each_stamp())
+
+    def each_stamp(self) -> Iterator[tuple[str, str]]:
+        """A page at a time: all of a large notebook's at once would leave the server half as big again."""
+        after = ""
+        while True:
+            with self.reading() as db:
+                page = select(db, "SELECT path, stamp FROM files WHERE path > ? ORDER BY path LIMIT ?", (after, _PAGE))
+            yield from page
+            if len(page) < _PAGE:
+                return
+            after = page[-1][0]
+
+    def unknown(self, paths: Iterable[str]) -> Iterator[str]:
+        """Those of the paths that are not indexed."""
+        remaining = iter(paths)
+        while page := list(itertools.islice(remaining, _PAGE)):
+            with self.reading() as db:
+                query = "SELECT key FROM json_each(?) WHERE value NOT IN (SELECT path FROM files)"
+                found = select(db, query, (json.dumps(page),))  # which also takes a name that is not UTF-8
+            yield from (page[place] for (place,) in found)
 
     def stamp(self, path: str) -> str | None:
         with self.reading() as db:

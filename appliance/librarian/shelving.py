@@ -43,10 +43,13 @@ def shelve(library: Library, paths: Iterable[str]) -> None:
 
 def shelve_all(library: Library) -> None:
     """Find what changed while no one was looking."""
-    known = library.index.stamps()
-    present = set(layout.memory_files(library.notebook))
-    stale = [path for path in present if known.get(path) != layout.stamp(library.notebook, path)]
-    shelve_some(library, sorted(stale) + sorted(known.keys() - present))  # so a renamed note keeps its vectors
+    stale: list[str] = []
+    gone: list[str] = []
+    for path, known in library.index.each_stamp():
+        if (stamp := layout.stamp(library.notebook, path)) != known:
+            (stale if stamp else gone).append(path)
+    stale += library.index.unknown(layout.memory_files(library.notebook))
+    shelve_some(library, sorted(stale) + gone)  # in this order, so that a renamed note keeps its vectors
 
 
 def shelve_some(library: Library, paths: Sequence[str]) -> None:

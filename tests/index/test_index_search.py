@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
-from shelf import ALL, HERE, START, THERE, crowd, embed, embed_all, found, note, put
+from shelf import ALL, HERE, START, THERE, crowd, embed, embed_all, found, ids, note, put
 
-from appliance.index import vectors
+from appliance.index import lookup, vectors
 from appliance.index.lookup import Filter
 from appliance.index.passages import PASSAGE_BYTES, passages
 from appliance.index.search import search
@@ -223,3 +223,25 @@ def test_a_large_memory_finds_by_either_side_and_fills_the_limit(crowded):
     assert len(found(index, "w0", limit=300)) == len(found(index, "absent", vector=embed("w50"), limit=300)) == 300
     rare = dataclasses.replace(ALL, tags=("rare",))
     assert len(found(index, "w0", rare, vector=embed("w0"), limit=50)) == 35
+
+
+def test_the_guess_from_the_sample_changes_no_answer(crowded, monkeypatch):
+    filters = ALL, Filter(ALL.readable, agent="agent1")
+    questions = [(f"w{n} w{3 * n}", filter) for n in range(1, 30) for filter in filters]
+
+    def answers():
+        return [found(crowded[0], query, filter, vector=embed(query)) for query, filter in questions]
+
+    guessed = answers()
+    for spare in (-1, 4000):  # a guess that falls short, and none
+        monkeypatch.setattr("appliance.index.nearest._SPARE", spare)
+        assert answers() == guessed
+
+
+def test_long_notes_shorten_a_page_and_the_next_one_carries_on(index, monkeypatch):
+    monkeypatch.setattr("appliance.index.rows.PAGE_CHARACTERS", 250)
+    put(index, *(note(f"n{n}", "ten chars " * 10, minute=n) for n in range(5)))
+    first, cursor = lookup.listing(index, ALL, limit=10)
+    second, end = lookup.listing(index, ALL, limit=10, cursor=cursor)
+    assert (ids(first), ids(second), end) == (["n4", "n3", "n2"], ["n1", "n0"], None)
+    assert found(index, "chars") == ["n4", "n3", "n2"]
