@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import socket
 from datetime import timedelta
 
 import pytest
@@ -156,3 +157,13 @@ def test_a_form_that_needs_no_session_is_small(box, path):
     with Visitor(box.url) as stranger:
         assert stranger.post(path, content=b"x" * (MAX_OPEN_FORM + 1)).status_code == 413
         assert stranger.post(path, content=b"x" * MAX_OPEN_FORM).status_code == 403
+
+
+def test_a_visitor_who_hangs_up_is_no_fault_of_the_box(box, caplog):
+    with Visitor(box.url) as stranger:
+        stranger.get("/claim")
+        with socket.create_connection((stranger.base_url.host, stranger.base_url.port)) as leaving:
+            leaving.sendall(b"POST /console/claim HTTP/1.1\r\nHost: box\r\nContent-Length: 100\r\n\r\ncode=")
+            stranger.get("/claim")  # by now the other request is waiting for its body
+    box.restart()  # which lets every request end first
+    assert [record.getMessage() for record in caplog.records if record.levelname == "ERROR"] == []

@@ -31,7 +31,7 @@ from appliance.web.console.guard import OPEN, Forged, Guard, SignedOut, add_head
 from appliance.web.console.pulls import Pulls
 from appliance.web.console.templating import create_templates
 from appliance.web.console.visit import VISIT, Page, Shared, TheVisit, Visit
-from appliance.web.door import MAX_REQUEST_BYTES, AnyRequest
+from appliance.web.door import MAX_REQUEST_BYTES, AnyRequest, hung_up
 
 log = logging.getLogger(__name__)
 
@@ -78,6 +78,8 @@ def _error_page(visit: Visit, error: Exception) -> Page:
         is_form = request.method == "POST" and "x-token" not in request.headers
         if is_form and visit.signed_in and not isinstance(error, Forged):
             return visit.go(visit.came_from, detail, bad=True)
+    elif hung_up(error):
+        status, detail = 400, "The request broke off. Send it again."
     elif isinstance(error, HTTPException) and error.status_code < 500:
         status, detail = error.status_code, REFUSALS.get(error.status_code, "The box cannot read this request.")
     else:

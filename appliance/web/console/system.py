@@ -19,7 +19,7 @@ from appliance.core.settings import load_settings
 from appliance.exchange import moving_in
 from appliance.exchange.backup import back_up
 from appliance.inference import cache
-from appliance.inference.catalogue import catalogue
+from appliance.inference.catalogue import SHRUNK, catalogue
 from appliance.librarian import backups
 from appliance.librarian.status import status
 from appliance.web.console.guard import UPLOAD
@@ -41,7 +41,7 @@ def read_system(visit: TheVisit) -> Page:
     models: dict[str, Any] = {
         "models": known,
         "pulled": {model.name for model in known if cache.converted_path(model).is_file()},
-        "chosen": {library.models.choice(model.role) for model in known},
+        "chosen": {library.models.choice(model.role).removesuffix(SHRUNK) for model in known},
         "pulls": visit.shared.pulls,
     }
     if visit.is_refresh:  # only the models are live, and the rest walks the whole data folder
