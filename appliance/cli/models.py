@@ -10,7 +10,7 @@ from appliance.cli.common import data_option, examples, json_option, say, show, 
 from appliance.core.errors import Invalid
 from appliance.core.settings import FILE_NAME, Settings, load_settings
 from appliance.inference import cache
-from appliance.inference.catalogue import CHAT_MODEL, Model, catalogue
+from appliance.inference.catalogue import CHAT_MODEL, SHRUNK, Model, catalogue
 
 if TYPE_CHECKING:
     from appliance.inference.pull import Progress
@@ -41,7 +41,7 @@ def described(role: str, model: Model | Path) -> dict[str, Any]:
     path = model if isinstance(model, Path) else cache.converted_path(model)
     return {
         "role": role,
-        "name": model.name,
+        "name": model.name + SHRUNK if isinstance(model, Model) and model.copy_of else model.name,
         "licence": None if isinstance(model, Path) else model.licence,
         "present": path.is_file(),
         "bytes": path.stat().st_size if path.is_file() else None,

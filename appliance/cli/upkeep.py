@@ -11,6 +11,7 @@ from appliance.app import folder
 from appliance.cli.common import data_option, examples, json_option, show
 from appliance.cli.connection import connect
 from appliance.cli.notes import body_from
+from appliance.core.errors import CommonplaceError
 
 
 @click.command(epilog=examples("commonplace check"))
@@ -62,12 +63,19 @@ def backup(words: tuple[str, ...], data: Path, as_json: bool) -> None:
 
 
 def _restore(file: Path, data: Path) -> int:
-    from appliance.exchange import backup, backup_file
+    from appliance.exchange import backup
 
     backup.require_empty(data, ignoring=(folder.LOCK,))
-    backup_file.verify(file)  # before the folder is made; the restore itself checks again, under the lock
+    is_new = not data.exists()
     with contextlib.closing(folder.Lock(data, "a restore")):
-        return backup.restore(file, data, ignoring=(folder.LOCK,))
+        try:
+            return backup.restore(file, data, ignoring=(folder.LOCK,))
+        except CommonplaceError:
+            if is_new:  # a refused file leaves nothing behind
+                with contextlib.suppress(OSError):
+                    (data / folder.LOCK).unlink()
+                    data.rmdir()
+            raise
 
 
 @click.command(

@@ -105,3 +105,14 @@ def test_connect_takes_the_address_from_the_settings_and_will_not_guess_a_certif
 
 def test_json_may_be_asked_for_before_a_subcommand(box):
     assert json.loads(commonplace("dream", "--json", "--data", box.data, "list"))["results"] == []
+
+
+def test_a_refused_restore_leaves_no_folder(tmp_path):
+    (tmp_path / "bad.tar.zst").write_text("Not a backup.")
+    commonplace("backup", "restore", tmp_path / "bad.tar.zst", "--data", tmp_path / "new", status=1)
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_model_in_four_bits_is_listed_as_such(tmp_path):
+    (tmp_path / "commonplace.toml").write_text('[models]\ngrader = "flan-t5-base:Q4_0"\n')
+    assert "flan-t5-base:Q4_0" in commonplace("models", "list", "--data", tmp_path)
