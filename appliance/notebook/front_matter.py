@@ -1,6 +1,7 @@
 """YAML front matter. Every value is read as text, so `no`, `3.10` and `null` stay what they were."""
 
 import re
+import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -67,10 +68,14 @@ def dump(values: Mapping[str, object]) -> str:
 def patch(source: str, changes: Mapping[str, object]) -> str:
     """Set these fields, or remove those given as None. Other fields and comments keep their very text."""
     fields, lines = parse(source), _YAML_LINE.findall(source)
+    first_key = re.search(r"^( *)[^\s#]", source, re.MULTILINE)
+    indent = first_key[1] if first_key else ""
     for key, value in changes.items():
-        text = "" if value is None else dump({key: value})
+        text = "" if value is None else textwrap.indent(dump({key: value}), indent)
         if key in fields:
             span = fields[key].lines
+            if span.start and lines[span.start - 1].rstrip() == f"{indent}?":  # YAML's long form of a key
+                span = range(span.start - 1, span.stop)
             lines[span.start : span.stop] = [text] + [""] * (len(span) - 1)
         else:
             lines.append(text)

@@ -1,23 +1,37 @@
-"""Random days on a box, against a simple model: no text is ever lost, and no key sees what it may not."""
+"""Random days on a box, against a simple model: no text is ever lost, and no key sees what it may not.
+
+`MODEL_RUNS=100 pytest -s tests/faults/test_model_of_the_memory.py` is the long form.
+"""
 
 import contextlib
+import os
 import shutil
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from appliance.core.access import OWNER, Caller
 from appliance.core.clock import Clock
-from appliance.core.errors import CommonplaceError
+from appliance.core.errors import Conflict, Forbidden, Invalid, NotFound
 from appliance.core.settings import Settings
 from appliance.core.text import normal_form
 from appliance.dream.dreamer import Dreamer
 from appliance.exchange.check import check
-from appliance.librarian import deciding, editing, reading, reviews, searching, shelving, writing
+from appliance.librarian import briefing, daily, deciding, editing, reading, reviews, searching, shelving, writing
 from appliance.librarian.library import Library
+from appliance.librarian.orphans import bring_back_all
+from appliance.notebook import layout
 
 CALLERS = {
     "owner": OWNER,
@@ -25,10 +39,17 @@ CALLERS = {
     "bob": Caller(agent="bob", projects=frozenset({"ops"})),
 }
 callers = st.sampled_from(sorted(CALLERS))
-bodies = st.sampled_from(
-    [f"{style}The disk is {state}{style}." for state in ("full", "fine") for style in ("", "**", "*")]
-)
+projects = st.sampled_from(["ops", "ops", "books", "private"])
+states = st.sampled_from(["full", "fine"])
+bodies = st.builds("{0}The disk is {1}{0}.".format, st.sampled_from(["", "**", "*"]), states)
 picks = st.integers(0, 50)
+
+EVERYTHING = reading.Selection(status="all")
+AFRESH = ["restart", "loss of index", "loss of nervous.db", "reindex"]
+EFFECTS = {
+    *("write", "supersede", "refusal", "edit", "hand edit", "hand move", "dream", "decision"),
+    *("undo of a dream", "undo of a decision", *AFRESH),
+}
 
 
 def readers(project, author):
@@ -36,8 +57,9 @@ def readers(project, author):
 
 
 class Days(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, happened):
         super().__init__()
+        self.happened = happened
         self.data = Path(tempfile.mkdtemp())
         self.texts = {}  # by id: every body that the note has had, the present one last
         self.readers = {}
@@ -49,6 +71,7 @@ class Days(RuleBasedStateMachine):
         self.dreamer = Dreamer(self.library, afterwards=lambda _: None)
         self.library.journal.recover()
         shelving.shelve_all(self.library)
+        bring_back_all(self.library)
         self.library.opened.set()
 
     def close(self):
@@ -62,86 +85,190 @@ class Days(RuleBasedStateMachine):
     def note(self, pick):
         return reading.read_note(self.library, OWNER, list(self.texts)[pick % len(self.texts)])
 
-    @rule(who=callers, project=st.sampled_from(["ops", "ops", "books", "private"]), body=bodies, how=picks)
-    def write(self, who, project, body, how):
-        fields = [{}, {}, {"title": "Disk"}, {"name": "disk"}, {"tags": (who,)}][how % 5]
-        if how > 40 and self.texts:
-            fields = {"supersedes": self.note(how).id}
-        with contextlib.suppress(CommonplaceError):
-            note = writing.write_note(self.library, CALLERS[who], project, writing.NewNote(body=body, **fields))
-            assert who in readers(project, who)
-            self.texts.setdefault(note.id, [body])
-            self.readers.setdefault(note.id, readers(project, who))
+    def notes(self, selection=EVERYTHING):
+        return reading.list_notes(self.library, OWNER, selection, limit=1000).results
 
-    @precondition(lambda self: self.texts)
+    def sayings(self):
+        return {(note.path.rpartition("/")[0], normal_form(note.body)) for note in self.notes(reading.Selection())}
+
+    @contextlib.contextmanager
+    def doing(self, effect, refused_with=()):
+        """It counts only if it changes a note. A refusal must change none."""
+
+        def state():
+            return {
+                path: (self.library.notebook / path).read_bytes() for path in layout.memory_files(self.library.notebook)
+            }
+
+        before = state()
+        try:
+            yield
+        except refused_with:
+            assert state() == before
+            self.happened["refusal"] += 1
+        else:
+            self.happened[effect] += state() != before
+
+    def store(self, who, project, body, **fields):
+        note = writing.write_note(self.library, CALLERS[who], project, writing.NewNote(body=body, **fields))
+        assert who in readers(project, who)
+        self.texts.setdefault(note.id, [body])
+        self.readers.setdefault(note.id, readers(project, who))
+
+    @initialize(state=states, done=st.booleans())
+    def begin(self, state, done):
+        """With work for a dream and for the owner, or with that work done and ready to be undone."""
+        self.store("ann", "ops", f"The disk is {state}.")
+        self.store("bob", "ops", f"The disk is **{state}**.")
+        self.store("ann", "books", "The disk is full.", title="Disk")
+        self.store("owner", "books", "The disk is fine.", title="Disk")
+        if done:
+            self.dream()
+            self.decide(0, "choose" if state == "full" else "correct")
+
+    @rule(who=callers, project=projects, body=bodies, how=picks)
+    def write(self, who, project, body, how):
+        cited = self.note(how).id
+        fields = [{}, {"title": "Disk"}, {"name": "disk"}, {"tags": (who,)}, {"cites": (cited,)}][how % 5]
+        is_allowed = who in readers(project, who) and (who in self.readers[cited] or "cites" not in fields)
+        with self.doing("write", () if is_allowed else (Forbidden, Invalid)):
+            self.store(who, project, body, **fields)
+
+    @rule(who=callers, pick=picks, body=bodies)
+    def supersede(self, who, pick, body):
+        old = self.note(pick)
+        with self.doing("supersede", (Forbidden, Invalid, Conflict)):
+            self.store(who, old.project, body, supersedes=old.id)
+            assert who in self.readers[old.id]
+
     @rule(who=callers, pick=picks, body=bodies)
     def edit(self, who, pick, body):
         note = self.note(pick)
-        with contextlib.suppress(CommonplaceError):
+        is_allowed = who in self.readers[note.id] and note.status == "active"
+        with self.doing("edit", () if is_allowed else (NotFound, Conflict)):
             editing.edit_note(self.library, CALLERS[who], note.id, editing.Edit(body=body), if_match=note.etag)
-            assert who in self.readers[note.id]
+            assert is_allowed
             self.texts[note.id].append(body)
 
-    @precondition(lambda self: self.texts)
     @rule(pick=picks)
     def edit_by_hand(self, pick):
         note = self.note(pick)
         file = self.library.notebook / note.path
-        file.write_text(f"{file.read_text().rstrip()} Checked.\n")
-        shelving.shelve(self.library, [note.path])
+        with self.doing("hand edit"):
+            file.write_text(f"{file.read_text().rstrip()} Checked.\n")
+        shelving.shelve_all(self.library)
         self.texts[note.id][-1] += " Checked."
+
+    @rule(pick=picks)
+    def rename_by_hand(self, pick):
+        file = self.library.notebook / self.note(pick).path
+        with self.doing("hand move"):
+            file.rename(file.with_stem(f"{file.stem}x"))
+        shelving.shelve_all(self.library)
 
     @rule()
     def dream(self):
-        before = self.current_sayings()
-        report = self.dreamer.start(OWNER)[1].result()
+        before = self.sayings()
+        with self.doing("dream"):
+            report = self.dreamer.start(OWNER)[1].result()
         assert report.accepted, report.summary
-        assert self.current_sayings() == before
-        self.undoable.append(lambda: self.dreamer.undo(OWNER, report.id))
+        assert self.sayings() == before
+        if report.merges:
+            self.undoable.append(("undo of a dream", lambda: self.dreamer.undo(OWNER, report.id)))
 
-    @rule(pick=picks, choice=st.sampled_from(["choose", "keep_both", "dismiss"]))
+    @rule(pick=picks, choice=st.sampled_from(["choose", "correct", "keep_both", "dismiss"]))
     def decide(self, pick, choice):
-        for review in reviews.list_reviews(self.library, OWNER, limit=50).results[pick % 2 :][:1]:
-            wanted = deciding.NewDecision(
-                reviews=[review.id], choice=choice, keep="newest" if choice == "choose" else None
+        found = reviews.list_reviews(self.library, OWNER, limit=50, everything=True).results
+        if not found or choice not in (review := found[pick % len(found)]).choices:
+            return
+        fields = {"choose": {"keep": "newest"}, "correct": {"body": "The disk is new."}}.get(choice, {})
+        with self.doing("decision"):
+            made = deciding.decide(
+                self.library, OWNER, deciding.NewDecision(reviews=[review.id], choice=choice, **fields)
             )
-            decided = deciding.decide(self.library, OWNER, wanted).id
-            self.undoable.append(lambda decided=decided: deciding.undo_decision(self.library, OWNER, decided))
+        correction = made.reviews[0].kept if choice == "correct" else None
+        if correction:
+            self.texts[correction], self.readers[correction] = [fields["body"]], self.readers[review.notes[0]]
+
+        def undo():
+            undone = deciding.undo_decision(self.library, OWNER, made.id)
+            if correction in undone.restored:  # the one thing that an undo removes, and only as it was written
+                assert set(self.texts.pop(correction)) == {fields["body"]}
+                del self.readers[correction]
+            return undone
+
+        self.undoable.append(("undo of a decision", undo))
 
     @precondition(lambda self: self.undoable)
     @rule(pick=picks)
     def undo(self, pick):
-        with contextlib.suppress(CommonplaceError):
-            self.undoable[pick % len(self.undoable)]()
+        effect, undo = self.undoable[pick % len(self.undoable)]
+        with self.doing(effect, (Conflict, NotFound)):
+            undo()
 
-    @rule(losing=st.sampled_from(["", "index", "nervous.db"]))
-    def restart(self, losing):
-        self.close()
-        if losing == "index":
-            shutil.rmtree(self.data / losing)
-        elif losing:
-            (self.data / losing).unlink()
-        self.open()
-
-    def current_sayings(self):
-        notes = reading.list_notes(self.library, OWNER, reading.Selection(), limit=1000).results
-        return {(note.path.rpartition("/")[0], normal_form(note.body)) for note in notes}
+    @rule(effect=st.sampled_from(AFRESH))
+    def start_afresh(self, effect):
+        before = self.notes()
+        if effect == "reindex":
+            shelving.reindex(self.library, OWNER)
+        else:
+            self.close()
+            if effect == "loss of index":
+                shutil.rmtree(self.data / "index")
+            elif effect == "loss of nervous.db":
+                (self.data / "nervous.db").unlink()
+            self.open()
+        assert self.notes() == before
+        self.happened[effect] += 1
 
     @invariant()
     def no_text_is_lost(self):
+        assert {note.id: note.body for note in self.notes()} == {one: texts[-1] for one, texts in self.texts.items()}
         for note_id, (*earlier, present) in self.texts.items():
-            assert reading.read_note(self.library, OWNER, note_id).body == present
-            assert set(earlier) <= {present, *(old.body for old in reading.earlier_texts(self.library, OWNER, note_id))}
+            if earlier:
+                kept = (old.body for old in reading.earlier_texts(self.library, OWNER, note_id))
+                assert set(earlier) <= {present, *kept}
         assert check(self.library, OWNER).faults == []
 
     @invariant()
-    def each_key_finds_exactly_what_it_may_read(self):
+    def each_key_finds_exactly_what_it_may_read_and_hears_of_nothing_else(self):
         for who, caller in CALLERS.items():
-            found = searching.search_notes(self.library, caller, "disk", reading.Selection(status="all"), limit=100)
-            assert {note.id for note in found.results} == {note for note, may in self.readers.items() if who in may}
+            may_read = {note for note, may in self.readers.items() if who in may}
+            found = searching.search_notes(self.library, caller, "disk", EVERYTHING, limit=100)
+            assert {note.id for note in found.results} == may_read
+            if hidden := self.readers.keys() - may_read:
+                told = repr(
+                    [
+                        reading.list_notes(self.library, caller, EVERYTHING, limit=100),
+                        briefing.brief(self.library, caller, task="disk", waking=False),
+                        daily.read_daily(self.library, caller, "today"),
+                    ]
+                )
+                assert [note for note in hidden if note in told] == []
 
 
-def test_random_days(tmp_path, monkeypatch):
-    monkeypatch.setenv("COMMONPLACE_MODELS", str(tmp_path))  # without models a dream takes milliseconds
-    steps = settings.default.max_examples // 10
-    run_state_machine_as_test(Days, settings=settings(max_examples=steps, stateful_step_count=40))
+def test_every_rule_changes_something(without_models):
+    """A rule that only ever is refused, or finds nothing to do, would prove nothing."""
+    days = Days(happened := Counter())
+    days.begin("fine", done=True)
+    for pick in (0, 1):
+        days.undo(pick)
+    days.write("bob", "books", "The disk is full.", 0)
+    days.write("ann", "private", "The disk is full.", 4)
+    days.edit("bob", 0, "The disk is full.")
+    days.supersede("bob", 0, "The disk is *full*.")
+    days.edit_by_hand(0)
+    days.rename_by_hand(0)
+    for effect in AFRESH:
+        days.start_afresh(effect)
+    days.no_text_is_lost()
+    days.each_key_finds_exactly_what_it_may_read_and_hears_of_nothing_else()
+    days.teardown()
+    assert set(+happened) == EFFECTS
+
+
+def test_random_days(without_models):
+    happened = Counter()
+    runs = int(os.environ.get("MODEL_RUNS") or settings.default.max_examples // 16)
+    run_state_machine_as_test(lambda: Days(happened), settings=settings(max_examples=runs, stateful_step_count=40))
+    print(dict(happened))

@@ -12,13 +12,16 @@ from appliance.exchange.check import check
 from appliance.index import lookup
 from appliance.librarian.library import Library
 from appliance.librarian.shelving import shelve_all
+from appliance.notebook import earlier
 
 EVERYTHING = lookup.Filter(lambda _: True, ("active", "archived", "superseded"), ("note", "plain", "history"))
 
 
 def memory(library):
-    context = {path.name: path.read_bytes() for path in library.notebook.glob("agents/*/CONTEXT.md")}
-    return set(lookup.listing(library.index, EVERYTHING, limit=1000)[0]), context
+    state = (path for name in ("CONTEXT.md", "task.json") for path in library.notebook.rglob(name))
+    notes = set(lookup.listing(library.index, EVERYTHING, limit=1000)[0])
+    assert all(earlier.kept(library.journal.folder, note.id) for note in notes if note.edited)
+    return notes, {path.name: path.read_bytes() for path in state}, library.decisions.rulings.all()
 
 
 def after_restart(image, data):
@@ -84,6 +87,25 @@ def decide_a_review(box):
     return lambda: box.owner.call("POST", "/decisions", {"reviews": [review["id"]], "choice": "correct", "body": "82."})
 
 
+def undo_a_decision(box):
+    decision = decide_a_review(box)()
+    return lambda: box.owner.call("POST", f"/decisions/{decision['id']}/undo")
+
+
+def archive_an_agents_writes(box):
+    box.agent("scout").write("Port 81.", supersedes=box.owner.write("Port 80.")["id"])
+    return lambda: box.owner.call("POST", "/decisions/archive", {"agent": "scout", "since": "2001-01-01"})
+
+
+def update_a_task(box):
+    return lambda: box.owner.call("PATCH", "/m/ops/tasks/move", {"state": {"step": 1}})
+
+
+def undo_an_import(box):
+    imported = import_a_file(box)()
+    return lambda: box.owner.call("POST", f"/imports/{imported['id']}/undo")
+
+
 def import_a_file(box):
     file = {"path": "MEMORY.md", "data": base64.b64encode(b"- Rent is due monthly.\n- The van is blue.\n").decode()}
     return lambda: box.owner.call("POST", "/imports", {"files": [file], "project": "ops"})
@@ -101,7 +123,11 @@ def import_a_file(box):
         dream,
         undo_a_dream,
         decide_a_review,
+        undo_a_decision,
+        archive_an_agents_writes,
+        update_a_task,
         import_a_file,
+        undo_an_import,
     ],
 )
 def test_cut_at_any_step_it_is_whole_or_absent_and_once_acknowledged_it_is_there(box, prepare, tmp_path, monkeypatch):
