@@ -8,6 +8,7 @@ from appliance.core import files
 from appliance.core.access import OWNER
 from appliance.core.clock import Clock
 from appliance.core.settings import Settings
+from appliance.exchange import plan, undoing
 from appliance.exchange.check import check
 from appliance.index import lookup
 from appliance.librarian.library import Library
@@ -131,6 +132,8 @@ def import_a_file(box):
     ],
 )
 def test_cut_at_any_step_it_is_whole_or_absent_and_once_acknowledged_it_is_there(box, prepare, tmp_path, monkeypatch):
+    for module in (plan, undoing):  # so that an import of two notes is cut between its batches too
+        monkeypatch.setattr(module, "BATCH", 1)
     act = prepare(box)
     before = memory(box.library)
     with RecordingOs(box.data) as recorder, monkeypatch.context() as patch:
