@@ -72,10 +72,21 @@ def append(path: Path, data: bytes) -> None:
             _write_synced(path, data, os.O_APPEND)
         except OSError:  # a full disk has taken a part, which is not left as a torn tail
             with contextlib.suppress(OSError):
-                path.unlink() if size is None else os.truncate(path, size)
+                if size is None:
+                    path.unlink()
+                else:
+                    os.truncate(path, size)
             raise
         if size is None:
             _sync_folder(path.parent)
+
+
+def cut_back(path: Path, size: int, *, holding: bytes) -> None:
+    """Take the end off a file, which unlike writing it anew needs no room on the disk."""
+    with _changing("shorten", path):
+        _require_unchanged(path, holding)
+        os.truncate(path, size)
+        _write_synced(path, b"", 0)
 
 
 def remove(path: Path, *, holding: bytes | None = None) -> None:

@@ -47,7 +47,8 @@ class Change:
     def take_back(self) -> None:
         with self._library.lock:
             self._library.journal.roll_back(self._name)
-            shelve(self._library, self._paths)
+            with contextlib.suppress(StorageFailed):  # the index follows the files when it has room again
+                shelve(self._library, self._paths)
 
 
 @contextlib.contextmanager
@@ -75,7 +76,7 @@ def take_back_abandoned(library: Library) -> None:
 
 
 def shelve_written(library: Library, step: Step) -> None:
-    """For a change to one file, which needs no journal. If the index has no room, the refusal leaves nothing behind."""
+    """For a change to one file, which needs no journal. If the index has no room, it is taken back."""
     try:
         shelve(library, step.paths)
     except StorageFailed:

@@ -129,7 +129,10 @@ class Journal:
         """Write before removing, so that the text is in some file at every moment."""
         before, after = step.before, step.after
         if before and after and before.path == after.path:
-            files.write(self.notebook / after.path, after.data, replacing=before.data)
+            if before.data.startswith(after.data):  # as when an append is taken back on a full disk
+                files.cut_back(self.notebook / after.path, len(after.data), holding=before.data)
+            else:
+                files.write(self.notebook / after.path, after.data, replacing=before.data)
             return
         if after:
             files.write(self.notebook / after.path, after.data)

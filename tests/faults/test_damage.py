@@ -138,8 +138,9 @@ def test_a_refusal_leaves_nothing_behind_when_only_the_index_or_half_an_entry_la
     with monkeypatch.context() as patch:
         patch.setattr(box.library.index, "update", refuse)
         problem(box.owner.post("/m/ops", json={"body": "New."}), 507)
-        problem(box.owner.post("/history", json={"body": "Second."}), 507)
         problem(box.owner.patch(f"/notes/{note['id']}", json={"body": "81."}, headers={"If-Match": "*"}), 507)
+        patch.setattr(files, "os", FullDisk(1))
+        problem(box.owner.post("/history", json={"body": "Second."}), 507)
     with monkeypatch.context() as patch:
         patch.setattr(files, "os", FullDisk(0))
         files.os.write = write_half
