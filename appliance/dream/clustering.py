@@ -16,8 +16,10 @@ from appliance.core.note import Note
 from appliance.core.place import Place
 from appliance.dream.clusters import FEWEST_NOTES, RECENT_DAYS, Cluster, Nearness
 from appliance.dream.likeness import Likeness, Vectors, groups
+from appliance.dream.memberships import Memberships
 from appliance.dream.topic_names import name_of
 from appliance.index import points
+from appliance.index.rows import read_note
 from appliance.librarian.terms import keywords, subject_text
 
 ONE_TOPIC = 0.25  # the least mean likeness to a topic's notes
@@ -43,12 +45,33 @@ class _Reading:
     db: apsw.Connection
     likeness: Likeness
     now: datetime
+    memberships: Memberships
 
     def batches(self, numbers: Sequence[int], size: int = BATCH) -> Iterator[tuple[list[Note], Vectors]]:
         for start in range(0, len(numbers), size):
             if found := points.read(self.db, numbers[start : start + size]):
                 notes = [note for note, _ in found]
                 yield notes, self.likeness.of(list(map(subject_text, notes)), [vector for _, vector in found])
+
+    def joining(self, numbers: Sequence[int], topics: list[tuple[Cluster, Vectors]]) -> Iterator[tuple[Note, Cluster]]:
+        """Those of these notes that are near enough to a topic of their project, or if they have none, to any."""
+        clusters, centres = {cluster.id: cluster for cluster, _ in topics}, np.stack([centre for _, centre in topics])
+        labels = np.array([cluster.place.label for cluster, _ in topics])
+        versions = points.versions(self.db, numbers)
+        number_of = {version.rsplit(" ", 2)[0]: number for number, version in versions.items()}
+
+        def weigh(due: list[int]) -> dict[int, str]:
+            joined = {}
+            for notes, vectors in self.batches(due):
+                for note, closeness in zip(notes, vectors @ centres.T, strict=True):
+                    if note.place.label:
+                        closeness[labels != note.place.label] = -1
+                    if note.place.area != "private" and closeness.max() >= ONE_TOPIC:
+                        joined[number_of[note.id]] = topics[int(closeness.argmax())][0].id
+            return joined
+
+        for number, topic_id in self.memberships.of(versions, list(clusters), weigh):
+            yield read_note(self.db, number), clusters[topic_id]
 
 
 def find_clusters(
@@ -58,7 +81,8 @@ def find_clusters(
     with points.snapshot(folder) as db:
         places = {place: notes for place, notes in points.shared(db).items() if len(notes) >= FEWEST_NOTES}
         everything = [note for notes in places.values() for note in notes]
-        at = _Reading(db, Likeness(subject_text(note) for note, _ in points.read(db, _sample(everything))), now)
+        likeness = Likeness(subject_text(note) for note, _ in points.read(db, _sample(everything)))
+        at = _Reading(db, likeness, now, Memberships(folder, now.date()))
         work = {
             agent: vectors
             for agent in agents
@@ -70,10 +94,10 @@ def find_clusters(
         for place, notes in places.items():
             found += _of_place(at, place, notes, former.get(place, []), work)
             found = heapq.nlargest(MOST_IN_ALL, found, key=lambda one: len(one[0].notes))
-        clusters = [cluster for cluster, _ in found]
-        if clusters:
-            _trace(at, clusters, np.stack([centre for _, centre in found]))
-    return clusters
+        if found:
+            _trace(at, found, everything)
+    at.memberships.save()
+    return [cluster for cluster, _ in found]
 
 
 def _sample(notes: Sequence[tuple[int, str]]) -> list[int]:
@@ -106,10 +130,9 @@ def _of_place(
                 cluster.near = dict(_nearness(own, vectors[rows], work))
                 found.append((cluster, vectors[rows].mean(axis=0)))
     if found:
-        centres, sampled = np.stack([centre for _, centre in found]), set(sample)
-        for notes, vectors in at.batches([number for number, _ in listed if number not in sampled]):
-            for note, nearest in _joining(notes, vectors @ centres.T):
-                _admit(at, found[nearest][0], note)
+        sampled = set(sample)
+        for note, cluster in at.joining([number for number, _ in listed if number not in sampled], found):
+            _admit(at, cluster, note)
     return found
 
 
@@ -143,25 +166,13 @@ def _nearness(notes: list[Note], vectors: Vectors, work: dict[str, Vectors]) -> 
             yield agent, Nearness(float(closeness[nearest].mean()), others[:SUGGESTED])
 
 
-def _trace(at: _Reading, clusters: list[Cluster], centres: Vectors) -> None:
+def _trace(at: _Reading, topics: list[tuple[Cluster, Vectors]], shared: list[tuple[int, str]]) -> None:
     """History entries, working notes and notes that have since been merged or replaced are contributions too."""
-    members = {note_id for cluster in clusters for note_id in cluster.notes}
-    labels = np.array([cluster.place.label for cluster in clusters])
-    for notes, vectors in at.batches(points.made_since(at.db, at.now - timedelta(TRACED_DAYS), limit=TRACES)):
-        closeness = vectors @ centres.T
-        for row, note in enumerate(notes):
-            if note.id in members or note.place.area == "private":
-                closeness[row] = -1
-            elif note.place.label:
-                closeness[row, labels != note.place.label] = -1
-        for note, nearest in _joining(notes, closeness):
-            _credit(at, clusters[nearest], note)
-
-
-def _joining(notes: list[Note], closeness: Vectors) -> Iterator[tuple[Note, int]]:
-    for note, nearest, best in zip(notes, closeness.argmax(axis=1), closeness.max(axis=1), strict=True):
-        if best >= ONE_TOPIC:
-            yield note, int(nearest)
+    members = {note_id for cluster, _ in topics for note_id in cluster.notes}
+    credited = {number for number, note_id in shared if note_id in members}
+    lately = points.made_since(at.db, at.now - timedelta(TRACED_DAYS), limit=TRACES)
+    for note, cluster in at.joining([number for number in lately if number not in credited], topics):
+        _credit(at, cluster, note)
 
 
 def _admit(at: _Reading, cluster: Cluster, note: Note) -> None:

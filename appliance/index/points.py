@@ -57,6 +57,15 @@ def made_since(db: apsw.Connection, since: datetime, *, limit: int, agent: str |
     return list(dict.fromkeys(number for number, _ in found))
 
 
+def versions(db: apsw.Connection, numbers: Iterable[int]) -> dict[int, str]:
+    """For each of these notes that has its vectors, its id, its shelf and the key of its vectors."""
+    query = (
+        "SELECT note, concat_ws(' ', notes.id, shelf, vector_key) FROM json_each(?) CROSS JOIN notes ON note = value"
+        " WHERE vector_key IS NOT NULL"
+    )
+    return dict(select(db, query, (schema.as_json(numbers),)))
+
+
 def read(db: apsw.Connection, numbers: Iterable[int]) -> list[Point]:
     """In the order given, without those that wait for their vectors. A long body is cut short."""
     query = "SELECT record, vector FROM records JOIN passages USING (note) WHERE note = ? AND position = 0"
