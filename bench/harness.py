@@ -24,7 +24,7 @@ QUIET = "[backup]\nnightly = false\n[models]\nfetch = false\n[dream]\nnightly = 
 
 
 class Client(httpx.Client):
-    """An agent with a key. The helpers raise on any refusal."""
+    """An agent with a key. The methods raise on any refusal."""
 
     def __init__(self, url: str, key: str) -> None:
         headers = {"Authorization": f"Bearer {key}"}

@@ -1,83 +1,25 @@
-"""Commonplace beside mcp-memory-service, with the same notes, questions and embedding model, through HTTP.
+"""Commonplace beside other memory servers, with the same notes and questions, through HTTP.
 
-Both are filled once and kept under --keep. Calls alternate between the two, so that a busy machine slows both alike.
+Each is filled once and kept under --keep. Calls alternate between two servers, so a busy machine slows both alike.
 """
 
 import argparse
 import contextlib
-import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean, median
 
-import httpx
-
 from appliance.core.settings import Settings
 from appliance.inference.cache import cache_dir
 from appliance.measuring import corpus, readings, serving, suite
-from appliance.measuring.serving import Latency, Running, Wire, timed
+from appliance.measuring.serving import Latency, Running, timed
+from bench.rivals import RIVALS, Rival
 
-PEER = ["mcp-memory-service==12.4.0", "onnxruntime", "tokenizers<1"]
-PEER_MODEL = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main"
 CALLS = 200
-STARTS = 3
+STARTS = 5
 LIST_TOOLS = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-
-
-class PeerWire(Wire):
-    def write(self, number: int) -> None:
-        note = {"content": corpus.note_and_question(number)[0], "tags": [corpus.project_of(number)]}
-        reply = self.call("POST", "/api/memories", note)
-        if not reply["success"] and "uplicate" not in reply["message"]:  # it answers 200 whatever happened
-            raise RuntimeError(f"The peer did not store note {number}: {reply['message']}")
-
-    def search(self, number: int) -> list[str]:
-        reply = self.call("POST", "/api/search", {"query": corpus.note_and_question(number)[1], "n_results": 10})
-        return [result["memory"]["content"] for result in reply["results"]]
-
-
-def install_peer(keep: Path, python: str) -> None:
-    if not (keep / "peer" / "bin" / "memory").exists():
-        subprocess.run([python, "-m", "venv", keep / "peer"], check=True)
-        subprocess.run([keep / "peer" / "bin" / "pip", "install", "--quiet", *PEER], check=True)
-    model = keep / "home" / ".cache" / "mcp_memory" / "onnx_models" / "all-MiniLM-L6-v2" / "onnx"
-    model.mkdir(parents=True, exist_ok=True)
-    for name in ("onnx/model.onnx", "tokenizer.json", "config.json"):
-        if not (file := model / Path(name).name).exists():
-            file.write_bytes(
-                httpx.get(f"{PEER_MODEL}/{name}", follow_redirects=True, timeout=600).raise_for_status().read()
-            )
-
-
-def peer_server(keep: Path, data: Path) -> contextlib.AbstractContextManager[Running]:
-    """With its defaults, but on loopback, announcing nothing, and storing notes that are merely alike."""
-    wire = PeerWire(serving.free_port())
-    env = {
-        "PATH": os.environ["PATH"],
-        "HOME": str(keep / "home"),
-        "MCP_MEMORY_BASE_DIR": str(data),
-        "MCP_HTTP_HOST": "127.0.0.1",
-        "MCP_HTTP_PORT": str(wire.port),
-        "MCP_ALLOW_ANONYMOUS_ACCESS": "true",
-        "MCP_MDNS_ENABLED": "false",
-        "MCP_MEMORY_USE_ONNX": "1",
-        "MCP_MEMORY_ONNX_ALLOW_DOWNLOAD": "0",
-        "MCP_SEMANTIC_DEDUP_ENABLED": "false",
-    }
-    data.mkdir(parents=True, exist_ok=True)
-    return serving.running([str(keep / "peer" / "bin" / "memory"), "server", "--http"], wire, data / "server.log", env)
-
-
-def filled_peer(keep: Path, notes: int) -> Path:
-    data = keep / f"peer-{notes}"
-    if not (data / "filled").exists():
-        with peer_server(keep, data) as server:
-            timed(server.wire.write, range(notes))
-        (data / "filled").touch()
-    return data
 
 
 def filled_ours(keep: Path, notes: int) -> Path:
@@ -123,19 +65,28 @@ def print_rows(names: tuple[str, str], rows: dict[str, tuple[float, float]]) -> 
         print(f"{name:28}{first:16.2f}{second:22.2f}{second / first:8.2f}", flush=True)
 
 
-def compare(keep: Path, notes: int) -> None:
-    with borrowed(filled_ours(keep, notes)) as ours, borrowed(filled_peer(keep, notes)) as theirs:
+def compare(keep: Path, notes: int, rival: Rival, venv: Path) -> None:
+    filled = keep / f"{rival.name}-{notes}"
+    theirs = filled.with_name(f"{filled.name}-copy")
+    if not filled.exists():  # filled where it will be used, as a server may store the path of its folder
+        shutil.rmtree(theirs, ignore_errors=True)
+        theirs.mkdir()
+        with rival.serve(venv, theirs) as server:
+            timed(server.wire.write, range(notes))
+        theirs.rename(filled)
+    with borrowed(filled_ours(keep, notes)) as ours, borrowed(filled) as theirs:
+        key = serving.owner_key(ours)  # which also reads the copied files again
         starts: tuple[list[float], list[float]] = [], []
-        for _ in range(STARTS + 1):  # the first reads the copy's files again
-            for side, starting in enumerate((serving.our_server(ours), peer_server(keep, theirs))):
+        for _ in range(STARTS + 1):  # the first warms the disk's cache
+            for side, starting in enumerate((serving.our_server(ours, key), rival.serve(venv, theirs))):
                 with starting as server:
                     starts[side].append(server.start_seconds)
-        with serving.our_server(ours) as us, peer_server(keep, theirs) as peer:
+        with serving.our_server(ours, key) as us, rival.serve(venv, theirs) as peer:
             rows = side_by_side(us, peer, (notes, notes))
             us.wire.call("POST", "/mcp", LIST_TOOLS)
             rows["memory with MCP in use, MB"] = readings.memory_mb(us.pid), readings.memory_mb(peer.pid)
         rows["start to first answer, s"] = median(starts[0][1:]), median(starts[1][1:])
-    print_rows((f"{notes:,} notes", "mcp-memory-service"), rows)
+    print_rows((f"{notes:,} notes", rival.name), rows)
 
 
 def options(description: str | None, sizes: list[int]) -> argparse.ArgumentParser:
@@ -146,12 +97,15 @@ def options(description: str | None, sizes: list[int]) -> argparse.ArgumentParse
 
 
 def main() -> None:
-    parser = options(__doc__, [1000, 10_000])
-    parser.add_argument("--python", default=sys.executable, help="for the peer; its sqlite3 must load extensions")
+    parser = options(__doc__, [])
+    parser.add_argument("--python", default=sys.executable, help="for the peers: 3.12, with extensions in its sqlite3")
+    parser.add_argument("--only", choices=[rival.name for rival in RIVALS])
     chosen = parser.parse_args()
-    install_peer(chosen.keep, chosen.python)
-    for notes in chosen.notes:
-        compare(chosen.keep, notes)
+    for rival in RIVALS:
+        if chosen.only in (None, rival.name):
+            venv = rival.installed(chosen.keep, chosen.python)
+            for notes in chosen.notes or rival.sizes:
+                compare(chosen.keep, notes, rival, venv)
 
 
 if __name__ == "__main__":

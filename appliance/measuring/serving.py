@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import os
 import socket
 import statistics
 import subprocess
@@ -28,9 +29,10 @@ class Wire:
         self.port, self.key = port, key
         self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=3600)
 
-    def call(self, method: str, path: str, body: object = None) -> Any:
+    def call(self, method: str, path: str, body: object = None, more_headers: Mapping[str, str] | None = None) -> Any:
         headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
         headers |= {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        headers |= more_headers or {}
         try:
             self._connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
             reply = self._connection.getresponse()
@@ -92,7 +94,8 @@ def owner_key(data: Path) -> str:
 def our_server(data: Path, key: str | None = None) -> contextlib.AbstractContextManager[Running]:
     wire = Wire(free_port(), key or owner_key(data))
     command = [*_OURSELVES, "serve", "--data", str(data), "--host", "127.0.0.1", "--port", str(wire.port)]
-    return running(command, wire, data / "server.log")
+    # As when installed, a start reads compiled modules.
+    return running(command, wire, data / "server.log", os.environ | {"PYTHONDONTWRITEBYTECODE": ""})
 
 
 def wait_for_vectors(wire: Wire) -> None:

@@ -20,6 +20,7 @@ from appliance.measuring.readings import Idle
 from appliance.measuring.serving import Latency, Running, timed
 from appliance.measuring.tuning import Quantized, best_threads, compare_quantizations, in_child
 
+SEARCH_PAUSE = 0.05  # seconds between the searches that are timed during a dream
 SETTLE_SECONDS = 35  # use counts and presence are saved within this time of the last call
 
 
@@ -136,7 +137,7 @@ def measure_dream(server: Running, facts: range, *, among: int) -> Dreaming:
         report = server.wire.call("POST", "/dreams")
         for number in itertools.cycle(spread(among, 500)):
             searches += timed(server.wire.search, [number])
-            time.sleep(0.05)
+            time.sleep(SEARCH_PAUSE)
             if (report := server.wire.call("GET", f"/dreams/{report['id']}"))["state"] != "running":
                 break
     after = readings.memory_mb(server.pid)
