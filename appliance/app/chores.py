@@ -17,7 +17,7 @@ from appliance.core.access import OWNER
 from appliance.core.errors import CommonplaceError
 from appliance.exchange.backup import back_up
 from appliance.index import nearby
-from appliance.librarian import board, daily, jobs, leases, orphans, shelving, webhook
+from appliance.librarian import board, changes, daily, jobs, leases, orphans, shelving, webhook
 from appliance.librarian.library import Library
 from appliance.nervous.uptime import BEAT_EVERY
 
@@ -133,6 +133,8 @@ def _keep_house(library: Library) -> None:
                 library.uses.save()
             with attempting(library, "Saving presence"):
                 library.presence.save()
+            with attempting(library, "Taking back an unfinished change"):
+                changes.take_back_abandoned(library)
             with attempting(library, "Rolling old events"):
                 board.roll_old_events(library)
             with attempting(library, "Writing the daily note"):

@@ -1,8 +1,5 @@
 """The `commonplace` command."""
 
-import logging
-import sys
-
 import click
 
 from appliance import __version__
@@ -21,8 +18,7 @@ from appliance.cli import (
     reviews,
     upkeep,
 )
-from appliance.cli.common import examples, say
-from appliance.core.errors import CommonplaceError
+from appliance.cli.common import examples, run
 
 
 @click.group(
@@ -51,9 +47,4 @@ def commonplace() -> None:
 
 
 def main() -> None:
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S", level=logging.WARNING)
-    try:
-        commonplace(prog_name="commonplace")
-    except CommonplaceError as error:
-        say(f"Error: {error.detail}", err=True)
-        sys.exit(1)
+    run(commonplace)

@@ -24,10 +24,11 @@ from appliance.librarian.bearing import bears_on
 from appliance.librarian.briefing_form import Briefing, Message, Part, Piece, Whispered, fitted
 from appliance.librarian.briefing_form import as_markdown as as_markdown
 from appliance.librarian.context import current_items, served_item
-from appliance.librarian.excerpts import at_hand, checked_query, clipped, excerpt, has_expired
+from appliance.librarian.excerpts import at_hand, clipped, excerpt, has_expired
 from appliance.librarian.history_reading import gist
 from appliance.librarian.holding import is_held
 from appliance.librarian.library import Library
+from appliance.librarian.searching import checked_query
 from appliance.librarian.whispers import whisper_for
 from appliance.nervous import wakings
 from appliance.notebook import task_file

@@ -7,7 +7,6 @@ from datetime import date
 from msgspec import Struct
 
 from appliance.core.access import Caller
-from appliance.core.errors import Invalid
 from appliance.core.note import Note
 from appliance.core.place import Place
 from appliance.core.tokens import estimate_tokens
@@ -15,7 +14,6 @@ from appliance.index import lookup
 from appliance.librarian.library import Library
 from appliance.librarian.reading import Selection, filter_for
 from appliance.librarian.reviews import open_about
-from appliance.librarian.searching import MAX_QUERY
 from appliance.librarian.views import inline
 
 _PIECE = re.compile(r" ?[A-Za-z][a-z]{0,3}| ?[0-9]{1,2}| ?[^ ]| +", re.DOTALL)
@@ -98,11 +96,3 @@ def at_hand(library: Library, caller: Caller, project: str | None) -> lookup.Fil
 def has_expired(library: Library, note: Note) -> bool:
     """It stays active until the next dream, but should no longer be put before an agent unasked."""
     return note.expires is not None and note.expires <= library.clock.now()
-
-
-def checked_query(query: str) -> str:
-    if not query.strip():
-        raise Invalid("The query is empty. Say what to look for, as in ?q=backup+schedule.")
-    if len(query) > MAX_QUERY:
-        raise Invalid(f"The query has {len(query):,} characters, and the limit is {MAX_QUERY:,}. Shorten it.")
-    return query

@@ -12,10 +12,9 @@ from appliance.core.note import Note
 from appliance.core.text import normal_form
 from appliance.index import lookup
 from appliance.index.search import Hit
-from appliance.librarian.excerpts import checked_query
 from appliance.librarian.library import Library
 from appliance.librarian.reading import Selection, filter_for
-from appliance.librarian.searching import best_hits
+from appliance.librarian.searching import best_hits, checked_query
 from appliance.librarian.served import as_seen
 from appliance.librarian.views import inline
 

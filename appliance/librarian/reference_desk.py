@@ -11,12 +11,12 @@ from appliance.core.note import Note, Status
 from appliance.index import lookup
 from appliance.index.search import Hit, search
 from appliance.librarian.bearing import Bearing, closeness, subject_of
-from appliance.librarian.excerpts import Excerpt, as_item, at_hand, checked_query, cited, excerpt, has_expired
+from appliance.librarian.excerpts import Excerpt, as_item, at_hand, cited, excerpt, has_expired
 from appliance.librarian.history_reading import gist, varied_hits
 from appliance.librarian.library import Library
 from appliance.librarian.reading import Selection, filter_for
 from appliance.librarian.reviews import open_about
-from appliance.librarian.searching import USED, keyword_only_notice
+from appliance.librarian.searching import USED, checked_query, keyword_only_notice
 
 SOURCE_TOKENS = 250
 

@@ -30,20 +30,28 @@ def search_notes(
     library: Library, caller: Caller, query: str, selection: Selection, *, limit: int, deep: bool = False
 ) -> Results:
     """The best first."""
-    if not query.strip():
-        raise Invalid("The query is empty. Say what to look for, as in ?q=backup+schedule.")
-    if len(query) > MAX_QUERY:
-        raise Invalid(f"The query has {len(query):,} characters, and the limit is {MAX_QUERY:,}. Shorten it.")
+    checked_query(query)
     reranker = library.models.reranker() if deep else None
     hits = best_hits(library, query, filter_for(library, caller, selection), limit=max(limit, RERANKED if deep else 0))
     if reranker:
         hits = reranked(query, hits, reranker.score)
     hits = hits[:limit]
-    found = [Found(**served_fields(library, hit.note), score=round(hit.score, 4), passage=hit.passage) for hit in hits]
+    found = [
+        Found(**served_fields(library, hit.note, caller), score=round(hit.score, 4), passage=hit.passage)
+        for hit in hits
+    ]
     library.uses.count((note.id for note in found[:USED]), caller.agent, "found", library.clock.now())
     if not library.models.embedder():
         return Results(found, keyword_only_notice(library, caller))
     return Results(found, _without(library, caller, "reranker", "Not reranked.") if deep and not reranker else None)
+
+
+def checked_query(query: str) -> str:
+    if not query.strip():
+        raise Invalid("The query is empty. Say what to look for, as in ?q=backup+schedule.")
+    if len(query) > MAX_QUERY:
+        raise Invalid(f"The query has {len(query):,} characters, and the limit is {MAX_QUERY:,}. Shorten it.")
+    return query
 
 
 def best_hits(library: Library, query: str, among: lookup.Filter, *, limit: int) -> list[Hit]:

@@ -25,7 +25,7 @@ _SHARED_ID = "It has the same id as"
 def shelve(library: Library, paths: Iterable[str]) -> None:
     """Index these files as they now are on disk, unless they are indexed so already."""
     with library.lock:
-        stamps = {path: layout.stamp(library.notebook, path) for path in paths if _has_usable_name(path)}
+        stamps = {path: layout.stamp_within(library.notebook, path) for path in paths if _has_usable_name(path)}
         changed = {path for path, stamp in stamps.items() if stamp != library.index.stamp(path)}
         if not changed:
             return
@@ -99,7 +99,7 @@ def _has_usable_name(path: str) -> bool:
 
 
 def read_file(library: Library, path: str) -> IndexedFile | None:
-    stamp = layout.stamp(library.notebook, path)  # taken first: an edit during the read then shows as a change
+    stamp = layout.stamp_within(library.notebook, path)  # taken first: an edit during the read then shows as a change
     if stamp is None:
         return None
     file = library.notebook / path
