@@ -79,7 +79,7 @@ class Server(uvicorn.Server):
         self.servers += plain
 
     async def main_loop(self) -> None:
-        with reporting_to_systemd(self._loop):
+        with reporting_to_systemd(self._loop, self.url):
             await self._stopping.wait()
         self._box.library.closing.set()
         self._box.library.bell.ring()

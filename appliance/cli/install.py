@@ -1,7 +1,5 @@
 """Commands of the binary: install, uninstall, licences."""
 
-import socket
-
 import click
 
 from appliance.cli.common import examples, say
@@ -17,7 +15,7 @@ def install() -> None:
         say("Installed. systemd is not running here, so Commonplace starts at the next boot.")
         return
     say(f"Commonplace {status['version']} is running. Its data is in {installing.DATA}")
-    say(f"The console is at http://{socket.gethostname()}:{installing.port()}/console")
+    say(f"The console is at {installing.url()}/console")
     if code := status.get("claim_code"):
         say(f"Claim it with the code {code}")
 

@@ -1,13 +1,15 @@
 """What can be shown without building anything: the talk with systemd, and the reading of commonplace.txt."""
 
 import os
+import re
 import runpy
+import select
 import socket
 import subprocess
 import sys
 
 import pytest
-from shipped import CHECKOUT, serving
+from shipped import CHECKOUT, eventually, serving
 
 COMMAND = (sys.executable, "-m", "appliance")
 SETTINGS = runpy.run_path(str(CHECKOUT / "packaging/image/root/usr/local/lib/commonplace/apply_settings.py"))
@@ -22,11 +24,29 @@ def test_the_server_reports_to_systemd(tmp_path, models):
             "WATCHDOG_USEC": "900000",
             "COMMONPLACE_DATA": f"{tmp_path}/data",
         }
-        with serving(*COMMAND, env=os.environ | env):
-            assert [systemd.recv(64) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
-        while (state := systemd.recv(64)) == b"WATCHDOG=1":
-            pass
-        assert state == b"STOPPING=1"
+        with serving(*COMMAND, env=os.environ | env) as url:
+            assert [systemd.recv(99).decode() for _ in range(3)] == [f"READY=1\nSTATUS={url}", *["WATCHDOG=1"] * 2]
+        while select.select([systemd], [], [], 0)[0]:
+            assert systemd.recv(99) == b"WATCHDOG=1"  # STOPPING=1 would make systemd end a server that only restarts
+
+
+@pytest.mark.parametrize("journal", [True, False])
+def test_no_secret_is_printed_into_the_journal(tmp_path, models, journal):
+    """A terminal inherits JOURNAL_STREAM too, but there it names another stream."""
+    log = tmp_path / "log"
+    log.touch()
+    stream = (log if journal else tmp_path).stat()
+    env = os.environ | {"JOURNAL_STREAM": f"{stream.st_dev}:{stream.st_ino}", "COMMONPLACE_DATA": f"{tmp_path}/data"}
+    with (
+        log.open("w") as output,
+        subprocess.Popen([*COMMAND, "serve", "--port", "0"], stdout=output, env=env) as server,
+    ):
+        try:
+            greeting = eventually(log.read_text, "the greeting", pause=0.1)
+        finally:
+            server.terminate()
+    assert "listening" in greeting
+    assert ["Bearer" in greeting, bool(re.search(r"\n  \w{4}-\w{4}-\w{4}\n", greeting))] == [not journal] * 2
 
 
 def test_licences_outside_the_binary_says_how_to_get_one():

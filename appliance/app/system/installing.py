@@ -88,7 +88,12 @@ def uninstall() -> None:
     shutil.rmtree(RELEASES, ignore_errors=True)
 
 
-def port() -> int:
+def url() -> str:
+    """Where the running service says that it listens."""
+    return _run("systemctl", "show", "--property=StatusText", "--value", SERVICE).strip()
+
+
+def _port() -> int:
     return (load_settings(DATA) if (DATA / FILE_NAME).exists() else Settings()).server.port
 
 
@@ -128,7 +133,7 @@ def _switch_to(release: Path) -> None:
     """The unit and the command come from the release itself, so that going back brings the earlier ones back."""
     for path, name in TEMPLATES.items():
         text = (release / "appliance/app/system" / name).read_text()
-        files.write(path, text.replace("{port}", str(port())).encode())
+        files.write(path, text.replace("{port}", str(_port())).encode())
     COMMAND.chmod(0o755)
     link = RELEASES / "next"
     link.unlink(missing_ok=True)

@@ -8,22 +8,24 @@ from collections.abc import Iterator
 
 
 @contextlib.contextmanager
-def reporting_to_systemd(loop: asyncio.AbstractEventLoop) -> Iterator[None]:
-    """The watchdog is fed from the event loop, so a loop that hangs gets the server restarted."""
+def reporting_to_systemd(loop: asyncio.AbstractEventLoop, url: str) -> Iterator[None]:
+    """The watchdog is fed from the event loop, so a loop that hangs gets the server restarted.
+
+    It never says STOPPING=1: a restart from the console keeps this process, which systemd would then kill.
+    """
     patience = int(os.environ.get("WATCHDOG_USEC") or 0) / 1e6
 
     async def feed_watchdog() -> None:
         while patience:
-            await asyncio.sleep(patience / 3)
             _notify("WATCHDOG=1")
+            await asyncio.sleep(patience / 3)
 
-    _notify("READY=1")
+    _notify(f"READY=1\nSTATUS={url}")  # `install` and the box's screen read the address from here
     feeding = loop.create_task(feed_watchdog())
     try:
         yield
     finally:
         feeding.cancel()
-        _notify("STOPPING=1")
 
 
 def _notify(state: str) -> None:
