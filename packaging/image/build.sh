@@ -44,7 +44,7 @@ inside systemctl --quiet mask getty@tty1.service systemd-firstboot.service sshd-
 
 # What came from this machine, and what each box must make for itself.
 rm -rf "$root"/etc/ssh/ssh_host_* "$root"/etc/apt/apt.conf.d/*mmdebstrap "$root"/var/lib/dbus/machine-id \
-    "$root"/var/lib/systemd/{random-seed,credential.secret} "$root"/tmp/*
+    "$root"/var/lib/systemd/{random-seed,credential.secret} "$root"/etc/.resolv.conf.* "$root"/tmp/*
 find "$root/var/log" -type f -delete
 : > "$root/etc/machine-id"
 ln -sf ../run/systemd/resolve/stub-resolv.conf "$root/etc/resolv.conf"

@@ -88,8 +88,8 @@ def serves_mcp_and_the_client(box):
     assert "/search" in box.get("/openapi.json").json()["paths"]
 
 
-def submit(browser, path, **fields):
-    token = re.search(r'name="token" value="([^"]+)"', browser.get(path).text)[1]
+def submit(browser, path, form=None, **fields):
+    token = re.search(r'name="token" value="([^"]+)"', browser.get(form or path).text)[1]
     return browser.post(path, data={"token": token, **fields})
 
 
