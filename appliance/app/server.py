@@ -17,6 +17,7 @@ from appliance.app.chores import running_chores
 from appliance.app.system.readiness import reporting_to_systemd
 from appliance.core.errors import Invalid
 from appliance.core.tls import tls_context
+from appliance.web.connections import Connection, allow_enough_files
 
 WORKER_THREADS = 16
 GRACE_SECONDS = 10
@@ -30,7 +31,7 @@ class Server(uvicorn.Server):
         config = uvicorn.Config(
             self._application,
             interface="asgi3",
-            http="httptools",
+            http=Connection,
             ws="none",
             lifespan="off",
             log_config=None,
@@ -42,6 +43,7 @@ class Server(uvicorn.Server):
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
         super().__init__(config)
+        allow_enough_files()
         self._box = box
         self._listener = listener
         self._tls = tls_context(box.library.data, box.library.settings.server)
