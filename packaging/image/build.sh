@@ -41,6 +41,11 @@ done
 inside chown -R commonplace: /var/lib/commonplace
 inside systemctl --quiet enable systemd-networkd commonplace-{grow,setup,screen}.service
 inside systemctl --quiet mask getty@tty1.service systemd-firstboot.service sshd-keygen.service
+# Some of systemd's own units ignore the longer time that system.conf.d gives a slow stick.
+for unit in $(cd "$root/usr/lib/systemd/system" && grep -lx TimeoutSec=90s systemd-*.service); do
+    mkdir -p "$root/etc/systemd/system/$unit.d"
+    printf '[Service]\nTimeoutSec=600\n' > "$root/etc/systemd/system/$unit.d/commonplace.conf"
+done
 
 # What came from this machine, and what each box must make for itself.
 rm -rf "$root"/etc/ssh/ssh_host_* "$root"/etc/apt/apt.conf.d/*mmdebstrap "$root"/var/lib/dbus/machine-id \

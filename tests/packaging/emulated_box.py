@@ -14,6 +14,7 @@ IMAGE = DIST / "commonplace.img"
 FIRMWARE = "/usr/share/OVMF/OVMF_{}_4M.ms.fd"  # with Secure Boot on, and Microsoft's keys
 # x86-64-v2 and no more. As an AMD it needs no defence against Meltdown, which is very slow to emulate.
 CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,-svm"
+CHEAP_STICK = ",throttling.bps-read=15000000,throttling.bps-write=4000000,throttling.iops-write=20"
 BUSES = {
     "usb": ["-device", "qemu-xhci", "-device", "usb-storage,drive=stick,bootindex=1"],
     "virtio": ["-device", "virtio-blk-pci,drive=stick,bootindex=1"],
@@ -67,7 +68,8 @@ class EmulatedBox:
             *("-drive", f"if=none,id=disk,format=raw,file={self.disk}", "-device", "ide-hd,drive=disk,bootindex=2"),
         ]
         if bus:
-            options += ["-drive", f"if=none,id=stick,format=raw,file={self.stick}", *BUSES[bus]]
+            speed = CHEAP_STICK if bus == "usb" else ""
+            options += ["-drive", f"if=none,id=stick,format=raw,file={self.stick}{speed}", *BUSES[bus]]
         if uefi:
             variables = shutil.copy(FIRMWARE.format("VARS"), self.folder)
             options += ["-global", "driver=cfi.pflash01,property=secure,value=on"]

@@ -26,6 +26,7 @@ import socket, sys
 query = bytes([0, 1, 0, 0, 0, 1, *[0] * 6, len(sys.argv[1]), *sys.argv[1].encode(), 5, *b"local", 0, 0, 1, 0, 1])
 asker = socket.socket(type=socket.SOCK_DGRAM)
 asker.setsockopt(socket.IPPROTO_IP, socket.IP_MULTICAST_TTL, 0)
+asker.setsockopt(socket.IPPROTO_IP, socket.IP_MULTICAST_IF, socket.inet_aton("10.0.2.15"))
 asker.settimeout(30)
 asker.sendto(query, ("224.0.0.251", 5353))
 print(socket.inet_ntoa(asker.recv(512)[-4:]))' """
@@ -188,7 +189,7 @@ def test_a_power_cut_loses_no_acknowledged_note(box, key, api, identity):
 def test_it_booted_by_uefi_and_took_its_settings(box):
     box.assert_all_services_run()
     assert "Secure boot enabled" in box.ssh("dmesg")
-    assert "Finished" in box.ssh("journalctl --boot -u systemd-fsck-root")
+    assert "e2fsck" in box.ssh("journalctl --boot -u systemd-fsck-root")
     assert box.ssh("uname -n; readlink /etc/localtime").split() == ["attic", "/usr/share/zoneinfo/Europe/Berlin"]
     assert box.ssh(ASK_BY_MDNS + "attic") == "10.0.2.15"
 
