@@ -57,5 +57,4 @@ class Filing(Generic[T]):
 
 def quoted(text: str) -> str:
     """Someone's text for a page. Even at the start of a line or a bullet it opens no block."""
-    line = inline(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text))
-    return re.sub(r"^(?=[#>+=_~|-]|```)|^\d+(?=[.)](?: |$))", r"\g<0>\\", line)
+    return re.sub(r"^(?=[#>+=_~|-]|```)|^\d+(?=[.)](?: |$))", r"\g<0>\\", inline(text))

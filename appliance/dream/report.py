@@ -1,5 +1,6 @@
 """A dream's report: JSON in the journal for programs, and markdown in the notebook for people."""
 
+import re
 from collections import Counter
 from datetime import datetime
 from typing import Literal
@@ -115,7 +116,9 @@ def summary_of(report: Report) -> str:
         parts.append(f"{counted(len(report.reviews), 'question')} for the owner.")
     if report.waiting:
         parts.append(f"{counted(report.waiting, 'note')} left for the next dream.")
-    return " ".join([*parts, *report.troubles])
+    # One missing model troubles several passes, and each gives the cause.
+    sentences = (sentence for trouble in report.troubles for sentence in re.split(r"(?<=\.) ", trouble))
+    return " ".join([*parts, *dict.fromkeys(sentences)])
 
 
 def as_markdown(report: Report) -> str:

@@ -63,3 +63,9 @@ def test_no_text_forges_a_part_of_a_page(page, text):
     forged = page(f"{text} word")
     assert structure(forged) == structure(page("word"))
     assert forged.replace("\n", "").isprintable()
+
+
+def test_a_summary_gives_a_cause_once_however_many_passes_it_troubled():
+    cause = "The embedder has not been fetched. Run `commonplace models pull`."
+    troubled = Report(id="1", started=NOW, accepted=True, troubles=[f"Distilling waits. {cause}", cause])
+    assert report.summary_of(troubled) == f"No note was changed. Distilling waits. {cause}"
