@@ -21,6 +21,7 @@ from appliance.exchange.plan import Move, Plan
 from appliance.index import lookup
 from appliance.librarian.holding import all_text, is_purged
 from appliance.librarian.library import Library
+from appliance.librarian.served import as_seen
 from appliance.notebook import history_file, layout, note_file
 
 VERSION = 1
@@ -44,14 +45,15 @@ def export_page(library: Library, caller: Caller, *, project: str | None, limit:
         forms=get_args(Form),
     )
     notes, following = lookup.listing(library.index, among, limit=limit, cursor=cursor)
-    return ExportPage([_record(library, note) for note in notes], following)
+    return ExportPage([_record(library, note, caller) for note in notes], following)
 
 
-def _record(library: Library, note: Note) -> dict[str, Any]:
+def _record(library: Library, stored: Note, caller: Caller) -> dict[str, Any]:
     """`file` is there when the file holds more than the note's fields, such as keys that were added by hand."""
+    note = as_seen(library, stored, caller)
     fields = msgspec.to_builtins(note)
     del fields["place"]
-    data = None if note.form == "history" else files.read(library.notebook / note.path)
+    data = None if note.form == "history" or note != stored else files.read(library.notebook / note.path)
     record = {
         "commonplace": VERSION,
         "id": note.id,

@@ -246,7 +246,7 @@ def _topic(
         return []
     heading = re.match(r"\s*# +(\S.*)", body)
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", body)
-    inline = list(dict.fromkeys(re.findall(r"(?<= )#(?![\da-fA-F]{3,8}\b)([^\W\d][\w/-]{0,60})", prose)))[:30]
+    inline = list(dict.fromkeys(re.findall(r"(?<=[ \xa0])#(?![\da-fA-F]{3,8}\b)([^\W\d][\w/-]{0,60})", prose)))[:30]
     entry = Entry(
         body=text,
         title=single.get(title_key) or " ".join((heading[1] if heading else location.stem).split())[:MAX_LINE],

@@ -23,6 +23,7 @@ from appliance.librarian.excerpts import has_expired
 from appliance.librarian.library import Library
 from appliance.librarian.memory_view import memory_markdown
 from appliance.librarian.reading import Selection, filter_for
+from appliance.librarian.served import as_seen
 from appliance.notebook import layout, note_file
 
 DAYS = 90  # the latest on which anything happened
@@ -102,7 +103,7 @@ def _listed(library: Library, caller: Caller) -> dict[str, str]:
     hashes: dict[str, str] = {}
     days: dict[date, list[str]] = defaultdict(list)
     for note in every_note(library, among):
-        mark = _hash(note)
+        mark = _hash(as_seen(library, note, caller))
         if _is_mirrored(library, caller, note):
             hashes[_path(note)] = mark
         if note.form == "note":
@@ -126,7 +127,7 @@ def _text(library: Library, caller: Caller, path: str) -> str | None:
     if note is None or not _is_mirrored(library, caller, note):
         return None
     library.uses.count([note.id], caller.agent, "served", library.clock.now())
-    return _marked(note_file.render(replace(note, origin=None)).decode())
+    return _marked(note_file.render(replace(as_seen(library, note, caller), origin=None)).decode())
 
 
 def _is_mirrored(library: Library, caller: Caller, note: Note) -> bool:

@@ -157,6 +157,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause(path, content, cause):
 
 
 def test_what_pasting_leaves_does_not_hide_the_structure():
+    assert read("a.md", "Pour\xa0over\xa0#brewing").entries[0].tags == ("brewing",)
     assert said(read("a.md", CLAUDE_TOPIC.replace(": ", ":\xa0"))) == said(read("a.md", CLAUDE_TOPIC))
     assert read("MEMORY.md", "\x1b[32m- Green\x1b[0m").entries[0].body == "Green"
     assert read("a.md", "Er ist „groß“ für uns".encode("cp1252")).entries[0].body == "Er ist „groß“ für uns"
