@@ -7,6 +7,9 @@ import random
 import tempfile
 import threading
 import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 from appliance.core.errors import Unavailable
@@ -15,14 +18,26 @@ from appliance.measuring import corpus, readings, serving, suite
 from appliance.measuring.serving import Wire
 from bench.kills import faults
 
-PAUSE = 5.0  # seconds between an agent's calls, on average
 SAMPLES = 10
+WARM = 3  # samples, after which every cache and connection is there
+MORE_MEMORY = 1.15
+MORE_HANDLES = 10
 
 
-def work(wire: Wire, seed: int, stop: threading.Event, written: dict[str, str], errors: list[str]) -> None:
+@dataclass(frozen=True)
+class Sample:
+    records: int
+    heap_mb: float
+    handles: int
+    dream: str
+
+
+def work(
+    wire: Wire, seed: int, pause: float, stop: threading.Event, written: dict[str, str], errors: list[str]
+) -> None:
     chance = random.Random(seed)
     with contextlib.closing(wire):
-        while not stop.wait(chance.uniform(0, 2 * PAUSE)):
+        while not stop.wait(chance.uniform(0, 2 * pause)):
             number, action = chance.randrange(3000), chance.randrange(10)
             body = corpus.note_and_question(number)[0]
             try:
@@ -40,49 +55,57 @@ def work(wire: Wire, seed: int, stop: threading.Event, written: dict[str, str], 
                 errors.append(repr(error))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--agents", type=int, default=50)
-    parser.add_argument("--minutes", type=float, default=20)
-    options = parser.parse_args()
+def run(agents: int, seconds: float, pause: float, *, samples: int, sampled: Callable[[Sample], None]) -> list[str]:
+    """The errors and the losses. Each sample also makes a backup, and starts a dream unless one is running."""
     written: dict[str, str] = {}
     errors: list[str] = []
     stop = threading.Event()
     with tempfile.TemporaryDirectory() as folder:
         data = Path(folder) / "data"
         suite.prepare(data, Settings())
-        with serving.our_server(data) as server:
+        with serving.our_server(data) as server, ThreadPoolExecutor(agents) as pool:
             owner = server.wire
-            keys = [owner.call("POST", "/keys", {"agent": f"agent{n}"})["key"] for n in range(options.agents)]
-            agents = [
-                threading.Thread(target=work, args=(Wire(owner.port, key), seed, stop, written, errors))
-                for seed, key in enumerate(keys)
-            ]
-            for agent in agents:
-                agent.start()
+            wires = [Wire(owner.port, owner.call("POST", "/keys", {"agent": f"a{n}"})["key"]) for n in range(agents)]
+            working = [pool.submit(work, wire, seed, pause, stop, written, errors) for seed, wire in enumerate(wires)]
             try:
-                print("minute  records  server MB  handles  errors  latest dream")
-                for sample in range(1, SAMPLES + 1):
-                    time.sleep(options.minutes * 60 / SAMPLES)
+                for _ in range(samples):
+                    time.sleep(seconds / samples)
                     owner.close()  # the server has dropped so idle a connection
-                    owner.call("POST", "/backups")
-                    latest = next(iter(owner.call("GET", "/dreams?limit=1")["results"]), None)
-                    if latest is None or latest["state"] != "running":
-                        owner.call("POST", "/dreams")
                     handles = len(list(Path(f"/proc/{server.pid}/fd").iterdir()))
-                    print(
-                        f"{options.minutes * sample / SAMPLES:6.1f}  {len(written):7}"
-                        f"  {readings.own_memory_mb(server.pid):9.0f}  {handles:7}"
-                        f"  {len(errors):6}  {latest['summary'][:70] if latest else ''}",
-                        flush=True,
-                    )
+                    latest = next(iter(owner.call("GET", "/dreams?limit=1")["results"]), {"state": "", "summary": ""})
+                    sampled(Sample(len(written), readings.heap_mb(server.pid), handles, latest["summary"]))
+                    owner.call("POST", "/backups")
+                    if latest["state"] != "running":
+                        owner.call("POST", "/dreams")
             finally:
                 stop.set()
-                for agent in agents:
-                    agent.join()
-            errors += faults(owner, written)
-    print(f"{len(written)} records written, {len(errors)} errors or losses")
-    raise SystemExit("\n".join(errors[:20]) or None)
+            for agent in working:
+                agent.result()
+            return errors + faults(owner, written)
+
+
+def growth(samples: Sequence[Sample]) -> list[str]:
+    warm, last = samples[WARM - 1], samples[-1]
+    found = [f"The heap grew from {warm.heap_mb:.0f} MB."] * (last.heap_mb > MORE_MEMORY * warm.heap_mb)
+    return found + [f"The handles grew from {warm.handles}."] * (last.handles > warm.handles + MORE_HANDLES)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--agents", type=int, default=50)
+    parser.add_argument("--minutes", type=float, default=20)
+    parser.add_argument("--pause", type=float, default=5, help="seconds between an agent's calls, on average")
+    options = parser.parse_args()
+    samples: list[Sample] = []
+
+    def show(sample: Sample) -> None:
+        samples.append(sample)
+        print(f"{sample.records:7}  {sample.heap_mb:7.1f}  {sample.handles:7}  {sample.dream[:70]}", flush=True)
+
+    print("records  heap MB  handles  latest dream")
+    errors = run(options.agents, options.minutes * 60, options.pause, samples=SAMPLES, sampled=show)
+    print(f"{len(errors)} errors or losses")
+    raise SystemExit("\n".join([*errors[:20], *growth(samples)]) or None)
 
 
 if __name__ == "__main__":

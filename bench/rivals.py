@@ -1,15 +1,21 @@
 """The other memory servers: how each is installed, started on loopback, written to and searched."""
 
 import contextlib
+import json
 import os
 import subprocess
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
 import httpx
 
+from appliance.core.settings import Settings
+from appliance.inference.embedder import Embedder
+from appliance.librarian.day_models import DayModels
 from appliance.measuring import corpus, serving
 from appliance.measuring.serving import Running, Wire
 
@@ -77,7 +83,11 @@ class _BasicWire(Wire):
 
     def search(self, number: int) -> list[str]:
         found = self._use("search_notes", query=corpus.note_and_question(number)[1])
-        return [] if isinstance(found, str) else [result["content"].strip() for result in found["results"]]  # advice
+        if isinstance(found, str):  # advice, while it has no notes; also how it reports a failure
+            if found.startswith("# Search Failed"):
+                raise RuntimeError(found)
+            return []
+        return [result["content"].strip() for result in found["results"]]
 
     def _use(self, tool: str, **arguments: object) -> Any:
         meta = {"protocolVersion": MCP_REVISION, "clientCapabilities": {}}
@@ -94,20 +104,47 @@ class _BasicWire(Wire):
         return result["structuredContent"]["result"]
 
 
-def _serve_basic(venv: Path, data: Path) -> contextlib.AbstractContextManager[Running]:
-    """Without an embedder, which spares it time and memory, and without its updates and analytics."""
+@contextlib.contextmanager
+def _embedding_service() -> Iterator[int]:
+    """Our embedder behind OpenAI's protocol, on a port of loopback."""
+    embedder = Embedder(DayModels(Settings().models).path("embedder"))
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
+            vectors = [{"index": at, "embedding": list(embedder.embed(text))} for at, text in enumerate(texts)]
+            self.send_response_only(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps({"data": vectors}).encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server.server_port
+        server.shutdown()
+
+
+@contextlib.contextmanager
+def _serve_basic(venv: Path, data: Path) -> Iterator[Running]:
+    """With our embedder, whose memory is not counted as its own, and without its updates and analytics."""
     wire = _BasicWire(serving.free_port())
-    env = {
-        "PATH": os.environ["PATH"],
-        "HOME": str(data),
-        "BASIC_MEMORY_SEMANTIC_SEARCH_ENABLED": "false",
-        "BASIC_MEMORY_AUTO_UPDATE": "false",
-        "BASIC_MEMORY_NO_PROMOS": "1",
-        "FASTMCP_CHECK_FOR_UPDATES": "off",
-        "FASTMCP_JSON_RESPONSE": "true",
-    }
     command = [str(venv / "bin" / "basic-memory"), "mcp", "--transport", "streamable-http", "--port", str(wire.port)]
-    return serving.running(command, wire, data / "server.log", env)
+    with _embedding_service() as port:
+        env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(data),
+            "BASIC_MEMORY_SEMANTIC_EMBEDDING_PROVIDER": "openai",
+            "BASIC_MEMORY_SEMANTIC_EMBEDDING_MODEL": "all-MiniLM-L6-v2",
+            "BASIC_MEMORY_SEMANTIC_EMBEDDING_DIMENSIONS": "384",
+            "BASIC_MEMORY_SEMANTIC_EMBEDDING_API_BASE": f"http://127.0.0.1:{port}",
+            "BASIC_MEMORY_SEMANTIC_EMBEDDING_API_KEY": "none",
+            "BASIC_MEMORY_AUTO_UPDATE": "false",
+            "BASIC_MEMORY_NO_PROMOS": "1",
+            "FASTMCP_CHECK_FOR_UPDATES": "off",
+            "FASTMCP_JSON_RESPONSE": "true",
+        }
+        with serving.running(command, wire, data / "server.log", env) as server:
+            yield server
 
 
 RIVALS = (

@@ -36,6 +36,11 @@ def own_memory_mb(pid: int) -> float:
     return _field(Path(f"/proc/{pid}/smaps_rollup"), "Pss") * 1024 / 1e6
 
 
+def heap_mb(pid: int) -> float:
+    """The memory that no file backs. A leak shows here, and other programs do not move it."""
+    return _field(Path(f"/proc/{pid}/status"), "RssAnon") * 1024 / 1e6
+
+
 def memory_mb(pid: int) -> float:
     return sum(map(own_memory_mb, family(pid)))
 
