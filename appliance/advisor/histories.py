@@ -19,7 +19,6 @@ from appliance.librarian.library import Library
 MOST_READ = 50_000
 MOST_KEPT = 5000
 ALIKE_IN_A_DAY = 5
-PAGE = 250
 READ_OF_EACH = 2000  # characters
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n+")
@@ -65,13 +64,10 @@ def _recent(library: Library, moment: datetime) -> Iterator[Note]:
     """The newest first. A line that an agent logs every minute must not crowd out all else."""
     among = lookup.Filter(readable=lambda place: place.area != "private", forms=("history",), since=moment)
     seen: Counter[int] = Counter()
-    cursor = None
-    for _ in range(MOST_READ // PAGE):
-        page, cursor = lookup.listing(library.index, among, limit=PAGE, cursor=cursor)
-        for entry in page:
-            line = hash((entry.agent, entry.created.date(), re.sub(r"\d+", "", entry.body[:READ_OF_EACH])))
-            seen[line] += 1
-            if seen[line] <= ALIKE_IN_A_DAY:
-                yield replace(entry, body=entry.body[:READ_OF_EACH])
-        if cursor is None or library.closing.is_set():
+    for entry in itertools.islice(lookup.every(library.index, among), MOST_READ):
+        if library.closing.is_set():
             return
+        line = hash((entry.agent, entry.created.date(), re.sub(r"\d+", "", entry.body[:READ_OF_EACH])))
+        seen[line] += 1
+        if seen[line] <= ALIKE_IN_A_DAY:
+            yield replace(entry, body=entry.body[:READ_OF_EACH])

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from appliance.core.errors import ModelUnavailable
-from appliance.core.note import Note
 from appliance.core.place import GLOBAL, Place
 from appliance.dream.remarks import Tone, remarks
 from appliance.dream.standing import general_place, holders
@@ -92,7 +91,9 @@ def _read(view: View) -> tuple[dict[str, list[_Said]], dict[str, set[date]]]:
     by_text: dict[str, list[_Said]] = {}
     working_days: dict[str, set[date]] = defaultdict(set)
     wordings: Counter[str] = Counter()
-    for entry in itertools.islice(_every(view, among), MOST_ENTRIES):
+    for entry in itertools.islice(lookup.every(library.index, among), MOST_ENTRIES):
+        if view.out_of_time():
+            break
         working_days[entry.agent].add(day := library.clock.local(entry.created).date())
         for text, tone in remarks(entry.body):
             if text in by_text or (len(by_text) < MOST_REMARKS and wordings[entry.agent] < MOST_OF_ONE):
@@ -100,15 +101,6 @@ def _read(view: View) -> tuple[dict[str, list[_Said]], dict[str, set[date]]]:
                 said = _Said(text, tone, entry.id, entry.agent, entry.place, day, entry.age_key)
                 by_text.setdefault(text, []).append(said)
     return by_text, working_days
-
-
-def _every(view: View, among: lookup.Filter) -> Iterator[Note]:
-    cursor = None
-    while not view.out_of_time():
-        page, cursor = lookup.listing(view.library.index, among, limit=500, cursor=cursor)
-        yield from page
-        if cursor is None:
-            return
 
 
 def _embedded(library: Library, texts: Sequence[str]) -> Iterator[bytes]:

@@ -16,7 +16,6 @@ from appliance.core.access import Caller
 from appliance.core.errors import Invalid
 from appliance.core.note import Note
 from appliance.core.text_files import decode
-from appliance.exchange.seen import every_note
 from appliance.index import lookup
 from appliance.librarian import board, briefing, daily
 from appliance.librarian.excerpts import has_expired
@@ -102,14 +101,14 @@ def _listed(library: Library, caller: Caller) -> dict[str, str]:
     among = dataclasses.replace(filter_for(library, caller, Selection()), forms=("note", "plain"))
     hashes: dict[str, str] = {}
     days: dict[date, list[str]] = defaultdict(list)
-    for note in every_note(library, among):
+    for note in lookup.every(library.index, among):
         mark = _hash(as_seen(library, note, caller))
         if _is_mirrored(library, caller, note):
             hashes[_path(note)] = mark
         if note.form == "note":
             days[library.clock.local(note.created).date()].append(mark)
     days_of_history = set()
-    for entry in every_note(library, dataclasses.replace(among, forms=("history",))):
+    for entry in lookup.every(library.index, dataclasses.replace(among, forms=("history",))):
         days_of_history.add(day := library.clock.local(entry.created).date())
         if len(days_of_history) > DAYS:
             break

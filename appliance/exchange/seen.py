@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import get_args
 
@@ -51,7 +51,7 @@ def catch_up(library: Library) -> None:
     if library.nervous.recall(_WHOLE):
         return
     found: dict[str, Seen] = defaultdict(lambda: Seen({}, ordered=False))
-    for note in every_note(library, lookup.Filter(lambda _: True, statuses=get_args(Status), forms=("note",))):
+    for note in lookup.every(library.index, lookup.Filter(lambda _: True, statuses=get_args(Status), forms=("note",))):
         if source := source_of(note):
             successor = (
                 lookup.get(library.index, note.superseded_by)
@@ -63,15 +63,6 @@ def catch_up(library: Library) -> None:
     with library.nervous.transaction():
         library.nervous.each("INSERT OR IGNORE INTO imported VALUES (?, ?, ?)", _rows(found))
         library.nervous.remember(_WHOLE, "yes")
-
-
-def every_note(library: Library, among: lookup.Filter) -> Iterator[Note]:
-    """The newest first."""
-    notes, cursor = lookup.listing(library.index, among, limit=500)
-    yield from notes
-    while cursor:
-        notes, cursor = lookup.listing(library.index, among, limit=500, cursor=cursor)
-        yield from notes
 
 
 def _rows(seen: Mapping[str, Seen]) -> list[tuple[str, bool, str]]:

@@ -73,6 +73,15 @@ def listing(index: Index, filter: Filter, *, limit: int, cursor: str | None = No
     return notes, base64.urlsafe_b64encode(page[len(notes) - 1][0].encode()).decode().rstrip("=")
 
 
+def every(index: Index, filter: Filter) -> Iterator[Note]:
+    """The newest first, read a page at a time."""
+    notes, cursor = listing(index, filter, limit=_PAGE // 2)
+    yield from notes
+    while cursor:
+        notes, cursor = listing(index, filter, limit=_PAGE // 2, cursor=cursor)
+        yield from notes
+
+
 def counts(index: Index, filter: Filter) -> dict[Place, int]:
     """How many notes each place has, for the places that have any."""
     totals: Counter[Place] = Counter()

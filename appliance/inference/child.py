@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import socket
+import struct
 import subprocess
 import sys
 import threading
@@ -18,6 +19,7 @@ from appliance.core.errors import CommonplaceError, ModelUnavailable
 T = TypeVar("T")
 
 _POLL = 0.2  # seconds between looks at whether to give up
+_SEND_PATIENCE = 120  # seconds
 _parent: Connection | None = None
 
 
@@ -73,6 +75,8 @@ class Child:
 
     def _start(self) -> tuple["subprocess.Popen[bytes]", Connection]:
         ours, theirs = socket.socketpair()
+        # A child that has been stopped takes nothing in, and a large argument would wait for it for ever.
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", _SEND_PATIENCE, 0))
         with theirs:
             process = subprocess.Popen(
                 [*_command(), str(theirs.fileno())],

@@ -17,8 +17,6 @@ from appliance.librarian.library import Library
 from appliance.nervous import examined
 from appliance.notebook.rulings import recording
 
-_PAGE = 500
-
 
 class Withdrawal(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     agent: str
@@ -89,11 +87,7 @@ def _archive(library: Library, displaced: dict[Note, list[Note]], decision: str,
 
 def _touched_since(library: Library, since: datetime) -> Iterator[Note]:
     touched = lookup.Filter(readable=lambda _: True, forms=("note", "history"), written_since=since)
-    page, cursor = lookup.listing(library.index, touched, limit=_PAGE)
-    yield from page
-    while cursor:
-        page, cursor = lookup.listing(library.index, touched, limit=_PAGE, cursor=cursor)
-        yield from page
+    return lookup.every(library.index, touched)
 
 
 def _displaced(library: Library, note: Note, goes: Callable[[Note], bool]) -> list[Note]:
