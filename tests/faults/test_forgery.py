@@ -7,7 +7,7 @@ import textwrap
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
@@ -51,9 +51,12 @@ STRUCTURES = [
     "**Waiting on FORGED:** ",
     *"\\`*>\t\ufeff",
 ]
-texts = st.lists(st.sampled_from(STRUCTURES) | st.sampled_from(BREAKS) | st.characters(), max_size=8).map("".join)
+starts = st.builds(str.__add__, st.sampled_from(BREAKS), st.sampled_from(STRUCTURES))
+texts = st.lists(st.sampled_from(STRUCTURES) | st.sampled_from(BREAKS) | starts | st.characters(), max_size=8).map(
+    "".join
+)
 lines = st.lists(st.sampled_from([each for each in STRUCTURES if each.isprintable()]), max_size=2).map("".join) | texts
-few = settings(max_examples=settings.default.max_examples // 3, suppress_health_check=list(HealthCheck))
+few = settings(max_examples=settings.default.max_examples // 4, suppress_health_check=list(HealthCheck))
 
 ANN, NOW = Caller(agent="ann"), datetime(2026, 3, 1, tzinfo=UTC)
 
@@ -95,6 +98,7 @@ def assert_nothing_is_forged(view):
 
 
 @few
+@example(text="".join(end + each for end in BREAKS for each in STRUCTURES)[:3900], line="## FORGED -->", first=False)
 @given(text=texts, line=lines, first=st.booleans())
 def test_no_text_forges_a_record_a_field_a_frame_a_section_or_a_log_line(library, caplog, text, line, first):
     emptied(library)

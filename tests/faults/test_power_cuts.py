@@ -14,6 +14,7 @@ from appliance.index import lookup
 from appliance.librarian.library import Library
 from appliance.librarian.shelving import shelve_all
 from appliance.notebook import earlier
+from appliance.notebook.journal import Journal
 
 EVERYTHING = lookup.Filter(lambda _: True, ("active", "archived", "superseded"), ("note", "plain", "history"))
 
@@ -143,6 +144,8 @@ def test_cut_at_any_step_it_is_whole_or_absent_and_once_acknowledged_it_is_there
     after = memory(box.library)
     assert after != before
     assert after_restart(acknowledged, tmp_path / "acknowledged") == after
+    undoable = Journal(tmp_path / "acknowledged/journal", tmp_path).committed()
+    assert set(box.library.journal.committed()) <= set(undoable)
     outcomes = [after_restart(image, tmp_path / str(number)) for number, image in enumerate(recorder.images)]
     assert before in outcomes
     assert all(outcome in (before, after) for outcome in outcomes)
