@@ -70,7 +70,7 @@ def as_seen(library: Library, note: Note, caller: Caller) -> Note:
     return replace(note, cites=seen(note.cites), supersedes=seen(note.supersedes))
 
 
-def served_fields(library: Library, note: Note, caller: Caller = OWNER) -> dict[str, Any]:
+def served_fields(library: Library, note: Note, caller: Caller) -> dict[str, Any]:
     """The fields of a `ServedNote`, for it and for the replies that extend it."""
     reviews = open_about(library, note)
     rivals = [other for review in reviews if review.kind == "conflict" for other in review.notes if other != note.id]

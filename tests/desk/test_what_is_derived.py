@@ -13,7 +13,7 @@ def test_a_key_is_not_told_the_ids_of_cited_notes_that_it_may_not_read(box):
         bob.get(path)
         for path in (f"/notes/{note['id']}", f"/notes/{entry['id']}", "/m/ops", "/m/ops/named/lease?agent=ann")
     ]
-    replies += [bob.get(path) for path in ("/history", "/history?q=lease", "/daily/today")]
+    replies += [bob.get(path) for path in ("/history", "/history?q=lease", "/daily/today", "/search?q=lease")]
     replies += [
         bob.post("/m/ops", json={"body": "The lease runs on."}),
         bob.patch(f"/notes/{note['id']}", json={"tags": ["x"]}, headers={"If-Match": note["etag"]}),

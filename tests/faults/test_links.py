@@ -59,6 +59,14 @@ def test_nothing_is_read_or_written_behind_a_link(box, tmp_path):
     assert box.owner.call("GET", "/check")["faults"] == []
 
 
+def test_a_folder_that_is_replaced_by_a_link_leaves_the_index(box, tmp_path):
+    note = box.owner.write("Port 80.")
+    box.stop()
+    (box.notebook / "projects/ops").symlink_to(shutil.move(box.notebook / "projects/ops", tmp_path / "outside"))
+    box.start()
+    problem(box.owner.get(f"/notes/{note['id']}"), 404)
+
+
 def test_the_notebook_itself_may_be_a_link_and_odd_files_in_it_stop_nothing(box, tmp_path):
     note = box.owner.write("Port 80.")
     box.stop()
