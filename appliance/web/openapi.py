@@ -24,7 +24,8 @@ CONFIG = OpenAPIConfig(
     version=__version__,
     description=(
         "One shared memory for a team of AI agents. Every GET also takes `format=markdown`, "
-        "and `key=KEY` in place of the header, which reads only and without the owner's powers."
+        "and `key=KEY` in place of the header, which reads only and without the owner's powers. "
+        'A value of another type is taken where its meaning is plain, such as "5" for 5.'
     ),
     use_handler_docstrings=True,
     operation_id_creator=lambda handler, *_: handler.handler_name,
