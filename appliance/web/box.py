@@ -47,7 +47,7 @@ def add_key(library: TheLibrary, caller: TheCaller, data: JSONBody[NewKey]) -> I
 @get("/keys", sync_to_thread=False)
 def list_keys(library: TheLibrary, caller: TheCaller) -> ListedKeys:
     """Owner. Every key, without its secret."""
-    return ListedKeys([key for key in keys.list_keys(library, caller) if isinstance(key, ListedKey)])
+    return ListedKeys(keys.list_keys(library, caller))
 
 
 @post("/keys/{which:str}/rotate", sync_to_thread=True)

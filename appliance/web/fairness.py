@@ -5,6 +5,7 @@ Parsed JSON can take forty times its bytes, so large bodies also take turns, and
 
 import asyncio
 import contextlib
+import gc
 import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ AT_ONCE = 4
 MOST_WAITING = 256
 LARGE_BYTES = 64_000
 LARGE_AT_ONCE = 4  # of all keys; each key has one
+COLLECT_AFTER_BYTES = 3_000_000
 
 Whose = str | None  # a key's secret; None for all who need no key
 
@@ -38,6 +40,7 @@ class Shares:
         self._by_key: dict[Whose, _Share] = {}
         self._large = asyncio.Semaphore(LARGE_AT_ONCE)
         self._huge = asyncio.Lock()
+        self._uncollected = 0  # bytes of bodies
 
     @contextlib.asynccontextmanager
     async def turn(self, key: Whose, settings: Settings, *, body_bytes: int = 0) -> AsyncIterator[None]:
@@ -66,6 +69,13 @@ class Shares:
             yield
         finally:
             share.listening -= 1
+
+    def done_with(self, body_bytes: int) -> None:
+        """A refused request's data is left in cycles, and Python's collector goes by counts and not by bytes."""
+        self._uncollected += body_bytes
+        if self._uncollected >= COLLECT_AFTER_BYTES:
+            self._uncollected = 0
+            asyncio.get_running_loop().call_soon(gc.collect)
 
     def _counted(self, key: Whose, per_minute: int) -> _Share:
         now = time.monotonic()

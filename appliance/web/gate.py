@@ -9,11 +9,12 @@ from urllib.parse import parse_qsl, urlencode
 import msgspec
 from litestar import Request
 from litestar.datastructures import MutableScopeHeaders
-from litestar.types import ASGIApp, Message, Receive, Scope, Send
+from litestar.types import ASGIApp, Empty, Message, Receive, Scope, Send
+from litestar.utils.scope.state import ScopeState
 from msgspec.structs import replace
 
 from appliance.core.access import OWNER
-from appliance.core.errors import Invalid, Unauthenticated
+from appliance.core.errors import Invalid, StorageFailed, Unauthenticated
 from appliance.core.files import digest
 from appliance.librarian.keys import authenticate
 from appliance.librarian.library import Library
@@ -70,7 +71,10 @@ class Gate:
         else:
             share = self._shares.turn(secret or "", settings, body_bytes=_body_bytes(request))
         async with share:
-            await self._pass(request, secret, send)
+            try:
+                await self._pass(request, secret, send)
+            finally:
+                self._shares.done_with(_forget_body(scope))
 
     async def _pass(self, request: AnyRequest, secret: str | None, send: Send) -> None:
         token = request.headers.get("idempotency-key") if request.method == "POST" else None
@@ -101,7 +105,8 @@ class Gate:
             await self._app(scope, request.receive, collect)
             if messages[0]["status"] < 300:
                 reply = msgspec.msgpack.encode(messages)
-                await asyncio.to_thread(replies.store, nervous, seal, asked, reply, self._library.clock.now())
+                with contextlib.suppress(StorageFailed):  # the work is done, and a refusal would say that it is not
+                    await asyncio.to_thread(replies.store, nervous, seal, asked, reply, self._library.clock.now())
         for message in messages:
             await send(message)
 
@@ -123,11 +128,23 @@ def _body_bytes(request: AnyRequest) -> int:
     return announced if announced <= most else 0
 
 
+def _forget_body(scope: Scope) -> int:
+    """Returns its size. Litestar keeps it, raw and parsed, in a scope that lasts while the connection is idle."""
+    state = ScopeState.from_scope(scope)
+    size = 0 if state.body is Empty else len(state.body)
+    state.body = state.json = Empty
+    return size
+
+
 def _until_read(send: Send) -> Send:
     """A large reply keeps its key's place until the client has taken it, so unread replies cannot pile up."""
 
     async def sending(message: Message) -> None:
-        if message["type"] == "http.response.body" and len(message["body"]) > LARGE_BYTES and not message["more_body"]:
+        if (
+            message["type"] == "http.response.body"
+            and len(message["body"]) > LARGE_BYTES
+            and not message.get("more_body")
+        ):
             await send({"type": "http.response.body", "body": message["body"], "more_body": True})
             message = {"type": "http.response.body", "body": b"", "more_body": False}  # waits for the buffer to empty
         await send(message)

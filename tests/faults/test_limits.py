@@ -1,10 +1,13 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from support import problem
 
 from appliance.app.server import WORKER_THREADS
-from appliance.librarian import reference_desk, writing
+from appliance.core.errors import StorageFailed
+from appliance.librarian import listening, reference_desk, writing
+from appliance.nervous import replies
 from appliance.web import fairness
 from bench.harness import QUIET, eventually
 
@@ -37,16 +40,28 @@ def test_one_keys_stuck_requests_leave_threads_for_the_others(box, monkeypatch):
     assert len(other.everything("/m/ops")) == sent - 1
 
 
-def test_a_flood_of_questions_leaves_threads_for_the_other_agents(box, monkeypatch):
-    flooder, other, release, ask = box.agent("flooder"), box.agent("other"), threading.Event(), reference_desk.ask
-    monkeypatch.setattr(reference_desk, "ask", lambda *given, **named: release.wait(120) and ask(*given, **named))
+@pytest.mark.parametrize(
+    ("path", "module", "name"), [("/ask?q=port", reference_desk, "ask"), ("/inbox?wait=0", listening, "inbox_page")]
+)
+def test_a_flood_of_questions_leaves_threads_for_the_other_agents(box, monkeypatch, path, module, name):
+    flooder, other, release, ask = box.agent("flooder"), box.agent("other"), threading.Event(), getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *given, **named: release.wait(120) and ask(*given, **named))
     arrived, turn = [], fairness.Shares.turn
     monkeypatch.setattr(fairness.Shares, "turn", lambda *given, **named: arrived.append(1) or turn(*given, **named))
     with ThreadPoolExecutor(WORKER_THREADS) as pool:
-        asked = [pool.submit(flooder.get, "/ask?q=port") for _ in range(WORKER_THREADS)]
+        asked = [pool.submit(flooder.get, path) for _ in range(WORKER_THREADS)]
         try:
             eventually(lambda: len(arrived) == WORKER_THREADS)
             assert other.post("/m/ops", json={"body": "Port 80"}, timeout=20).status_code == 201
         finally:
             release.set()
     assert {reply.result().status_code for reply in asked} == {200}
+
+
+def test_a_write_is_acknowledged_even_if_the_disk_has_no_room_for_its_stored_reply(box, monkeypatch):
+    def full(*_):
+        raise StorageFailed("The disk is full.")
+
+    monkeypatch.setattr(replies, "store", full)
+    first, again = (box.owner.post("/m/ops", json={"body": "Port 80"}, headers={"Idempotency-Key": "1"}) for _ in "12")
+    assert (first.status_code, again.json()["id"]) == (201, first.json()["id"])
