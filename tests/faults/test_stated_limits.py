@@ -1,0 +1,59 @@
+"""The table in docs/promises.md states the limits that the code has."""
+
+import re
+from pathlib import Path
+
+from appliance.client.moving import sending
+from appliance.core.settings import Settings
+from appliance.exchange import backup_file, entries, moving_in
+from appliance.index import rows
+from appliance.librarian import board, claims, context, fields, reflecting, searching, shelving, tasks
+from appliance.notebook import front_matter
+from appliance.web import connections, door, fairness, gate
+from appliance.web.console import entrance
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs/promises.md").read_text()
+
+IN_THE_CODE = {
+    "open at once": [connections.MOST_CONNECTIONS],
+    "URL and headers": [connections.MAX_HEAD_BYTES, connections.MAX_HEAD_PARTS],
+    "path": [connections.MAX_PATH_BYTES],
+    "pipelined requests": [connections.MOST_PIPELINED],
+    "an unfinished request": [connections.LEAST_BYTES, connections.PATIENCE],
+    "an unread reply": [connections.PATIENCE],
+    "requests a minute": [Settings().server.requests_per_minute],
+    "requests at once": [fairness.AT_ONCE, fairness.MOST_WAITING],
+    "streams and long polls": [Settings().board.streams_per_key],
+    f"bodies over {fairness.LARGE_BYTES:,} bytes": [fairness.LARGE_AT_ONCE],
+    "body": [door.MAX_REQUEST_BYTES],
+    "the console's sign-in form": [entrance.MAX_OPEN_FORM],
+    "`Idempotency-Key`": [gate.MAX_IDEMPOTENCY_KEY],
+    "query, question or briefing's task": [searching.MAX_QUERY],
+    "a page of notes or a search": [rows.PAGE_CHARACTERS],
+    "text of a note": [fields.MAX_BODY],
+    "title or thread": [fields.MAX_LINE],
+    "tags, triggers or ids": [fields.MAX_ITEMS, fields.MAX_LABEL],
+    "event": [board.MAX_EVENT_BYTES, board.MAX_DATA_DEPTH],
+    "a task's state": [tasks.MAX_STATE, tasks.MAX_DEPTH],
+    "context item": [context.MAX_TEXT],
+    "notes learned in a reflection": [reflecting.MAX_LEARNED],
+    "a claim's key": [claims.MAX_KEY],
+    "in the notebook": [shelving.MAX_FILE_BYTES],
+    "front matter": [front_matter.MAX_LENGTH, front_matter.MAX_DEPTH],
+    "imported": [sending.MAX_FILE_BYTES, entries.MAX_RECORDS],
+    "a backup uploaded in the console": [moving_in.MAX_UPLOAD],
+    "a backup, unpacked": [backup_file.MAX_MANIFEST_BYTES],
+}
+
+
+def test_the_table_of_limits_is_the_codes():
+    table = PAGE.partition("## Limits")[2].partition("## Threats")[0]
+    cells = re.findall(r"^\| ([^|]+) \| ([^|]+) \|", table, re.MULTILINE)[2:]
+    stated = {what: [int(n.replace(",", "")) for n in re.findall(r"\d[\d,]*", limit)] for what, limit in cells}
+    assert stated == IN_THE_CODE
+
+
+def test_every_check_that_the_page_names_is_there():
+    named = re.findall(r"tests/[\w/.]+", PAGE) + [f"bench/{name}.py" for name in re.findall(r"-m bench\.(\w+)", PAGE)]
+    assert [path for path in named if not (ROOT / path).exists()] == []
