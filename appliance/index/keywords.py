@@ -20,7 +20,8 @@ POSTINGS = 2000
 
 _IN_ORDER = """
     SELECT passage, note FROM json_each(?) AS ties CROSS JOIN json_each(ties.value) AS tied
-    CROSS JOIN passages ON passage = tied.value CROSS JOIN notes USING (note) ORDER BY ties.key, age DESC, position
+    CROSS JOIN passages INDEXED BY passages_brief ON passage = tied.value
+    CROSS JOIN notes INDEXED BY notes_brief USING (note) ORDER BY ties.key, age DESC, position
 """
 _decode_numbers = msgspec.json.Decoder(list[int]).decode
 
@@ -45,8 +46,8 @@ class Keywords:
             self._allowed = f"{passage} IN (SELECT value FROM json_each(:allowed))"
         elif scope.condition:
             self._allowed = (
-                "EXISTS (SELECT 1 FROM passages CROSS JOIN notes USING (note)"
-                f" WHERE passage = {passage} {scope.condition})"
+                "EXISTS (SELECT 1 FROM passages INDEXED BY passages_brief CROSS JOIN notes INDEXED BY notes_brief"
+                f" USING (note) WHERE passage = {passage} {scope.condition})"
             )
         self._counts: dict[str, int] = {
             term: db.execute(f"SELECT count(*) {self._shelved}", self._values | {"match": _all([term])}).get

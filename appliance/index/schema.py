@@ -58,6 +58,9 @@ CREATE TABLE passages (
 );
 CREATE INDEX passages_by_note ON passages (note, position);
 CREATE INDEX passages_waiting ON passages (note) WHERE vector IS NULL;
+-- A search looks thousands of postings up. These hold what it needs of each in far fewer pages than the tables do.
+CREATE INDEX passages_brief ON passages (passage, note, position);
+CREATE INDEX notes_brief ON notes (note, shelf, age);
 
 CREATE VIRTUAL TABLE words USING fts5 (tokens, context, content='', columnsize=0, tokenize='ascii');
 
