@@ -7,7 +7,7 @@ from appliance.index.fusion import standardiser
 from appliance.index.search import Hit
 
 RERANKED = 30  # hits, one passage each, which bounds the time however many notes match and however long they are
-RERANKER_WEIGHT = 1.0
+RERANKER_WEIGHT = 0.5
 USUAL_SCORE_SPREAD = 1.0
 USUAL_LOGIT_SPREAD = 3.0
 
