@@ -1,5 +1,6 @@
 """Bringing the index into line with the notebook. Every change, by the box or by hand, reaches the index this way."""
 
+import functools
 import logging
 import os
 import stat
@@ -9,6 +10,7 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from appliance.core.access import Caller
+from appliance.core.files import way_out
 from appliance.index import vectors
 from appliance.index.holders import paths_holding
 from appliance.index.store import IndexedFile
@@ -45,8 +47,10 @@ def shelve_all(library: Library) -> None:
     """Find what changed while no one was looking."""
     stale: list[str] = []
     gone: list[str] = []
+    is_linked = functools.cache(lambda folder: way_out(library.notebook / folder))
     for path, known in library.index.each_stamp():
-        if (stamp := layout.stamp(library.notebook, path)) != known:
+        stamp = None if is_linked(path.rpartition("/")[0]) else layout.stamp(library.notebook, path)
+        if stamp != known:
             (stale if stamp else gone).append(path)
     stale += library.index.unknown(layout.memory_files(library.notebook))
     shelve_some(library, sorted(stale) + gone)  # in this order, so that a renamed note keeps its vectors
