@@ -4,7 +4,6 @@ import contextlib
 import time
 from pathlib import Path
 
-from appliance.dream.passes import PASSES
 from appliance.index import lookup
 from appliance.index.store import Index
 from appliance.measuring import readings, serving, suite
@@ -23,7 +22,7 @@ def worked_through(keep: Path, notes: int) -> Path:
             contextlib.closing(Index(data / "index")) as index,
             contextlib.closing(Nervous(data / "nervous.db")) as nervous,
         ):
-            marks = [(one.name, *note) for note in lookup.mergeable(index) for one in PASSES]
+            marks = [(name, *note) for note in lookup.mergeable(index) for name in ("duplicates", "conflicts")]
             nervous.each("INSERT OR REPLACE INTO examined VALUES (?, ?, ?)", marks)
         with serving.our_server(data) as server:
             suite.measure_dream(server, range(-4, 0), among=notes)  # builds each place's graph and topics

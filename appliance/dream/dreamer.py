@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from appliance.core.access import Caller
 from appliance.core.errors import Conflict, Invalid
+from appliance.core.heap import give_back_memory
 from appliance.dream import report as reports
 from appliance.dream.report import REPORTS, Report
 from appliance.index import lookup
@@ -123,6 +124,7 @@ class Dreamer:
                 except Exception as error:  # the dream stands, whatever becomes of the advice
                     log.exception("The advisor failed after dream %s.", report.id)
                     library.troubles["advisor"] = f"The advisor failed ({error!r}). The server's log has the details."
+        give_back_memory()
         return report
 
     def _dream(self, report: Report) -> None:

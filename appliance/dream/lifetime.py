@@ -80,7 +80,7 @@ def newcomers(library: Library, life: Lifetime, ids: list[str], *, days: int) ->
 def record_night(library: Library) -> None:
     life = lifetime(library)
     tonight = life.nights[-1]
-    arrivals = [(note_id, life.total - tonight.lived) for note_id in survey.current_ids(library.index)]
-    with library.nervous.transaction():
-        library.nervous.rows("INSERT INTO nights VALUES (NULL, ?, ?, ?)", *tonight)
+    library.nervous.rows("INSERT INTO nights VALUES (NULL, ?, ?, ?)", *tonight)
+    for page in survey.current_ids(library.index):  # a note that a crash leaves out arrives a night later
+        arrivals = [(note_id, life.total - tonight.lived) for note_id in page]
         library.nervous.each("INSERT OR IGNORE INTO arrivals VALUES (?, ?)", arrivals)

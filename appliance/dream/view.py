@@ -11,7 +11,7 @@ from appliance.index import lookup
 from appliance.index.nearby import nearby
 from appliance.inference.scores import Entailment
 from appliance.librarian.library import Library
-from appliance.nervous.examined import examined
+from appliance.nervous.examined import unexamined
 from appliance.notebook.decisions import Decision
 
 MOST_FRESH = 20_000  # a night's share of a backlog, which bounds the dream's memory
@@ -39,8 +39,7 @@ class View:
     @cached_property
     def fresh(self) -> Sequence[Note]:
         """Agents' own writes come before an import's backlog."""
-        seen = examined(self.library.nervous, self.pass_name)
-        waiting = [note_id for note_id, hashed in lookup.mergeable(self.library.index) if seen.get(note_id) != hashed]
+        waiting = list(unexamined(self.library.nervous, self.pass_name, lookup.mergeable(self.library.index)))
         self.taken_up.update(waiting[MOST_FRESH:])
         notes = self._eligible(waiting[:MOST_FRESH])
         self.taken_up.update(note.id for note in notes)

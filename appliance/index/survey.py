@@ -13,9 +13,16 @@ _PAGE = 500
 _CURRENT = "shelf IN (SELECT shelf FROM shelves WHERE (status, form) = ('active', 'note'))"
 
 
-def current_ids(index: Index) -> list[str]:
-    with index.reading(slow=True) as db:
-        return [note_id for (note_id,) in select(db, f"SELECT id FROM notes WHERE {_CURRENT}")]
+def current_ids(index: Index) -> Iterator[list[str]]:
+    """In pages."""
+    query = f"SELECT id FROM notes WHERE id > ? AND +{_CURRENT} ORDER BY id LIMIT {_PAGE}"
+    page = [""]
+    while True:
+        with index.reading(slow=True) as db:
+            page = [note_id for (note_id,) in select(db, query, (page[-1],))]
+        if not page:
+            return
+        yield page
 
 
 def in_tasks(index: Index) -> list[str]:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from appliance.core.access import OWNER, Caller
+from appliance.core.access import Caller
 from appliance.core.files import digest
 from appliance.core.note import Form, Kind, Note, Status
 from appliance.index import lookup
@@ -86,5 +86,5 @@ def served_fields(library: Library, note: Note, caller: Caller) -> dict[str, Any
     }
 
 
-def serve(library: Library, note: Note, caller: Caller = OWNER) -> ServedNote:
+def serve(library: Library, note: Note, caller: Caller) -> ServedNote:
     return ServedNote(**served_fields(library, note, caller))

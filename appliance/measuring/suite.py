@@ -21,6 +21,7 @@ from appliance.measuring.serving import Latency, Running, timed
 from appliance.measuring.tuning import Quantized, best_threads, compare_quantizations, in_child
 
 SEARCH_PAUSE = 0.05  # seconds between the searches that are timed during a dream
+AFTERMATH_SECONDS = 10  # the advisor follows a dream
 SETTLE_SECONDS = 35  # use counts and presence are saved within this time of the last call
 
 
@@ -73,7 +74,7 @@ def measure(settings: Settings, *, notes: int, quick: bool, progress: Callable[[
         prepare(data, settings)
         progress("Dreaming.")
         with serving.our_server(data) as server:
-            dream = measure_dream(server, range(-2 if quick else -20, 0), among=1)
+            dream = measure_dream(server, range(-2 if quick else -20, 0), among=1, settle=not quick)
         progress(f"Indexing {notes:,} notes.")
         corpus.write_notebook(data, notes)
         with serving.our_server(data) as server:
@@ -123,7 +124,7 @@ def spread(notes: int, calls: int) -> list[int]:
     return [step * 7919 % notes for step in range(calls)]
 
 
-def measure_dream(server: Running, facts: range, *, among: int) -> Dreaming:
+def measure_dream(server: Running, facts: range, *, among: int, settle: bool = True) -> Dreaming:
     """Write each fact and a restatement of it, and dream while searching for the first `among` notes."""
     for number in facts:
         note = corpus.note_and_question(1_000_000 + number)[0]
@@ -140,5 +141,6 @@ def measure_dream(server: Running, facts: range, *, among: int) -> Dreaming:
             time.sleep(SEARCH_PAUSE)
             if (report := server.wire.call("GET", f"/dreams/{report['id']}"))["state"] != "running":
                 break
+    time.sleep(AFTERMATH_SECONDS if settle else 0)
     after = readings.memory_mb(server.pid)
     return Dreaming(2 * len(facts), report["seconds"], len(report["merges"]), max(memory), after, Latency.of(searches))

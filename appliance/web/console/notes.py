@@ -45,7 +45,7 @@ def read_note(visit: TheVisit, note_id: Segment) -> Page:
     note = reading.find_note(library, OWNER, note_id)  # a glance is no use of it, and must not keep it from ageing
     return visit.page(
         "note",
-        note=serve(library, note),
+        note=serve(library, note, OWNER),
         has_title=bool(note.given_title),
         earlier=reading.earlier_texts(library, OWNER, note_id),
         absorbed=lookup.predecessors(library.index, note_id),
