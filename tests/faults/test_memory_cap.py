@@ -5,10 +5,13 @@ import contextlib
 import json
 import resource
 import socket
+import subprocess
+import tarfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import problem
+import zstandard
+from support import COMMAND, problem
 
 from appliance.client.moving.sending import MAX_FILE_BYTES
 from appliance.core.settings import Settings
@@ -156,3 +159,14 @@ def test_the_largest_imports_take_turns_and_the_cap_binds(capped):
         fits, does_not = pool.map(send, [capped.agent("mover"), capped.owner], ["", "🐘"])
     assert fits.status_code == 200
     assert "too little memory" in problem(does_not, 503)
+
+
+def test_a_small_backup_whose_header_expands_past_the_cap_is_refused(tmp_path):
+    header = tarfile.TarInfo("bomb")
+    header.type, header.size = tarfile.XHDTYPE, 2 * CAP
+    frame = zstandard.ZstdCompressor(level=1).compressobj()
+    parts = [header.tobuf(tarfile.GNU_FORMAT), *[bytes(1_000_000)] * (header.size // 1_000_000)]
+    (tmp_path / "bomb.tar.zst").write_bytes(b"".join(map(frame.compress, parts)) + frame.flush())
+    restore = [*COMMAND, "backup", "restore", tmp_path / "bomb.tar.zst", "--data", tmp_path / "data"]
+    done = subprocess.run(["prlimit", f"--data={CAP}", *restore], capture_output=True, text=True)
+    assert (done.returncode, "expands beyond" in done.stderr) == (1, True), done.stderr
