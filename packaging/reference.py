@@ -13,8 +13,8 @@ def helps(command: click.Command, parent: click.Context | None = None, name: str
     if parent:
         yield f"### `{context.command_path}`\n\n```\n{command.get_help(context)}\n```"
     if isinstance(command, click.Group):
-        for subname, subcommand in sorted(command.commands.items()):
-            if not subcommand.hidden:
+        for subname in command.list_commands(context):
+            if (subcommand := command.get_command(context, subname)) and not subcommand.hidden:
                 yield from helps(subcommand, context, subname)
 
 

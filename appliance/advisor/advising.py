@@ -5,11 +5,11 @@ import dataclasses
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from appliance.advisor import dream_symptoms, failures, job_symptoms, overruling, repeated_work, source_symptoms
 from appliance.advisor import proposal as proposals
+from appliance.advisor.advice import Advice
 from appliance.advisor.changes import Change, Grace, Schedule, Setting, fault_in
 from appliance.advisor.citations import broken_citation, forget_purged
 from appliance.advisor.counsel import Counsel
@@ -40,12 +40,7 @@ _OUTCOMES: dict[Kind, Callable[[Library, tuple[str, ...], datetime], Outcome]] =
 }
 
 
-class Advice(Struct, frozen=True):
-    made: list[Proposal]
-    reported: list[Proposal]  # approved a week ago, and now with an outcome
-
-
-def advise(library: Library) -> Advice:
+def look(library: Library) -> Advice:
     """Hold `library.models.turn`. No model is loaded unless a new symptom leaves it something to choose."""
     library.wait_until_open()
     symptoms = find_symptoms(library)

@@ -9,7 +9,7 @@ from typing import Any
 
 from litestar import Litestar
 
-from appliance.advisor.advising import advise
+from appliance.advisor.advice import advise
 from appliance.app.folder import Lock
 from appliance.core.clock import Clock
 from appliance.core.settings import load_settings

@@ -3,36 +3,32 @@
 import click
 
 from appliance import __version__
-from appliance.cli import (
-    agents,
-    bench,
-    box,
-    console,
-    dreams,
-    exchange,
-    install,
-    keys,
-    models,
-    notes,
-    proposals,
-    reviews,
-    upkeep,
-)
+from appliance.cli import box
 from appliance.cli.common import examples, run
 
 
+class _Commands(click.Group):
+    """The other commands are imported when one is asked for, as the server should start at once and stay small."""
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.commands:
+            self._add_the_others()
+        return super().get_command(ctx, cmd_name)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        self._add_the_others()
+        return super().list_commands(ctx)
+
+    def _add_the_others(self) -> None:
+        from appliance.cli.others import COMMANDS
+
+        for command in COMMANDS:
+            self.add_command(command)
+
+
 @click.group(
-    commands=[
-        *(box.serve, box.status, box.reindex, keys.key, models.models),
-        *(notes.write, notes.search, notes.read, notes.restore, dreams.dream),
-        *(upkeep.check, upkeep.backup, upkeep.purge, bench.bench),
-        *console.COMMANDS,
-        *reviews.COMMANDS,
-        *proposals.COMMANDS,
-        *agents.COMMANDS,
-        *exchange.COMMANDS,
-        *install.COMMANDS,
-    ],
+    cls=_Commands,
+    commands=[box.serve, box.status, box.reindex],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog=examples(
         "commonplace serve",

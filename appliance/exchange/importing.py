@@ -17,8 +17,6 @@ from appliance.exchange.drafting import Bringing
 from appliance.exchange.entries import MAX_RECORDS, Remark
 from appliance.exchange.exporting import plan_restoring
 from appliance.exchange.plan import Move, Plan, carry_out
-from appliance.exchange.readers import read_file
-from appliance.exchange.recognising import plan_entries
 from appliance.librarian.library import Library
 
 Name = Annotated[str, Meta(max_length=4096)]
@@ -54,6 +52,9 @@ class Imported(Struct, frozen=True, kw_only=True):
 
 def import_files(library: Library, caller: Caller, wanted: NewImport) -> Imported:
     """Bring what is new in these files. Vectors follow in the background."""
+    from appliance.exchange.readers import read_file  # most boxes import once, and the readers are slow to load
+    from appliance.exchange.recognising import plan_entries
+
     library.wait_until_open()
     bringing = _bringing(library, caller, wanted)
     record = ledger.find_import(library, caller, wanted.id) if wanted.id else None

@@ -52,7 +52,7 @@ def shelve_all(library: Library) -> None:
         stamp = None if is_linked(path.rpartition("/")[0]) else layout.stamp(library.notebook, path)
         if stamp != known:
             (stale if stamp else gone).append(path)
-    stale += library.index.unknown(layout.memory_files(library.notebook))
+    stale += filter(layout.is_memory, library.index.unknown(layout.all_files(library.notebook)))
     shelve_some(library, sorted(stale) + gone)  # in this order, so that a renamed note keeps its vectors
 
 

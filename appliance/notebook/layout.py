@@ -58,11 +58,15 @@ def is_history(path: str) -> bool:
 
 
 def memory_files(root: Path, under: str = "") -> Iterator[str]:
-    """Every file that is memory, relative to the root. Links to folders are not followed."""
+    return filter(is_memory, all_files(root, under))
+
+
+def all_files(root: Path, under: str = "") -> Iterator[str]:
+    """Relative to the root. Hidden folders and links to folders are not entered."""
     for folder, subfolders, names in os.walk(root / under):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
         prefix = f"{folder}/"[len(str(root)) + 1 :]
-        yield from filter(is_memory, (prefix + name for name in names))
+        yield from (prefix + name for name in names)
 
 
 def links(root: Path) -> list[str]:
@@ -74,8 +78,10 @@ def links(root: Path) -> list[str]:
 
 def remove_temporaries(root: Path) -> None:
     """Clear away what a power cut left of unfinished writes."""
-    for path in root.rglob(f".*{files.TEMPORARY_SUFFIX}"):
-        path.unlink(missing_ok=True)
+    for folder, _, names in os.walk(root):
+        for name in names:
+            if name.endswith(files.TEMPORARY_SUFFIX) and name.startswith("."):
+                Path(folder, name).unlink(missing_ok=True)
 
 
 def stamp(root: Path, path: str) -> str | None:

@@ -7,7 +7,7 @@ from litestar import Router, get, post
 from litestar.params import FromPath, QueryParameter
 
 from appliance.advisor import deciding
-from appliance.advisor.advising import Advice, advise
+from appliance.advisor.advice import Advice, advise
 from appliance.advisor.proposal import Proposal, State
 from appliance.web.door import Cursor, Limit, TheCaller, TheDreamer, TheLibrary
 from appliance.web.gate import LASTS

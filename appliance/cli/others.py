@@ -1,0 +1,29 @@
+"""Every command but those of the server itself."""
+
+import click
+
+from appliance.cli import (
+    agents,
+    bench,
+    console,
+    dreams,
+    exchange,
+    install,
+    keys,
+    models,
+    notes,
+    proposals,
+    reviews,
+    upkeep,
+)
+
+COMMANDS: list[click.Command] = [
+    *(keys.key, models.models, notes.write, notes.search, notes.read, notes.restore, dreams.dream),
+    *(upkeep.check, upkeep.backup, upkeep.purge, bench.bench),
+    *console.COMMANDS,
+    *reviews.COMMANDS,
+    *proposals.COMMANDS,
+    *agents.COMMANDS,
+    *exchange.COMMANDS,
+    *install.COMMANDS,
+]
