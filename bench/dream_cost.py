@@ -11,7 +11,7 @@ from appliance.measuring.serving import Latency, timed
 from appliance.nervous.database import Nervous
 from bench import peers
 
-NEW_FACTS = (0, 10, 40)  # each is written twice
+NEW_FACTS = (0, 10, 20)  # each is written twice
 
 
 def worked_through(keep: Path, notes: int) -> Path:

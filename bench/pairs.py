@@ -7,6 +7,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from appliance.core.settings import Settings
+from appliance.inference import cache
+from appliance.inference.catalogue import SHRUNK, Model
+from appliance.inference.pull import pull
+from appliance.measuring.tuning import ROLES
 from bench.harness import QUIET, scratch_box
 
 DATA = Path(__file__).parent / "data" / "pairs.jsonl"
@@ -32,15 +37,26 @@ def read_paws(path: Path) -> list[Pair]:
     return [Pair(row["sentence1"], row["sentence2"], labels[row["label"]]) for row in rows]
 
 
+def with_4_bits() -> str:
+    lines = ["[models]"]
+    for role in ROLES:
+        name = getattr(Settings().models, role) + SHRUNK
+        if isinstance(model := cache.resolve(role, name), Model):
+            pull(model, lambda _: None)
+        lines.append(f'{role} = "{name}"')
+    return QUIET.replace("[models]", "\n".join(lines))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA, help="JSON Lines of a, b, label, trap")
     parser.add_argument("--paws", type=Path, help="a PAWS .tsv file, to use instead")
     parser.add_argument("--limit", type=int, help="only the first pairs")
+    parser.add_argument("--q4", action="store_true", help="with the 4-bit judge and grader")
     options = parser.parse_args()
     pairs = (read_paws(options.paws) if options.paws else read_pairs(options.data))[: options.limit]
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    with scratch_box(QUIET + "minutes = 600\n") as box:
+    with scratch_box((with_4_bits() if options.q4 else QUIET) + "minutes = 600\n") as box:
         agent = box.agent("writer")
         ids = [[agent.write(text, f"p{n}")["id"] for text in (pair.older, pair.newer)] for n, pair in enumerate(pairs)]
         report = box.owner.dream()
