@@ -1,6 +1,7 @@
 """The process's memory: staying within a cap, and giving back what has been freed."""
 
 import contextlib
+import ctypes
 import gc
 import resource
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 CGROUPS = Path("/sys/fs/cgroup")
 OWN_CGROUP = Path("/proc/self/cgroup")
 LEAST_LIMIT = 10**9  # the limit also counts the threads' stacks, which are hardly used
+OWN_MAPPING = 1 << 20  # bytes; a buffer so large goes back to the system when it is freed
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def keep_within_cap() -> None:
@@ -26,10 +29,19 @@ def keep_within_cap() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (max(min(caps), LEAST_LIMIT), hard))
 
 
-def give_back_memory() -> None:
-    """glibc keeps what a big piece of work has freed, unless it is asked. Other C libraries have no such call."""
-    import ctypes
+def keep_heap_tight() -> None:
+    """By itself glibc gives each thread a heap, and each heap keeps the largest buffers that it has ever held."""
+    _tell_glibc("mallopt", _M_ARENA_MAX, 1)  # Python's threads take turns anyway
+    _tell_glibc("mallopt", _M_MMAP_THRESHOLD, OWN_MAPPING)
+    _tell_glibc("mallopt", _M_TRIM_THRESHOLD, 2 * OWN_MAPPING)  # or each search would shrink and grow the heap
 
+
+def give_back_memory() -> None:
+    """glibc keeps what a big piece of work has freed, unless it is asked."""
     gc.collect()
-    with contextlib.suppress(AttributeError):
-        ctypes.CDLL(None).malloc_trim(0)
+    _tell_glibc("malloc_trim", 0)
+
+
+def _tell_glibc(function: str, *arguments: int) -> None:
+    with contextlib.suppress(AttributeError):  # another C library
+        getattr(ctypes.CDLL(None), function)(*arguments)
