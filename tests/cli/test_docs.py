@@ -1,5 +1,6 @@
 import re
-import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -7,7 +8,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_the_reference_is_current():
-    page = runpy.run_path(str(ROOT / "packaging/reference.py"))["page"]()
+    # In a process of its own, as click keeps the help option that a command first had.
+    page = subprocess.check_output([sys.executable, ROOT / "packaging/reference.py"], text=True)
     assert (ROOT / "docs/reference.md").read_text() == page, "Run `make docs`."
 
 

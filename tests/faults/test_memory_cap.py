@@ -126,6 +126,7 @@ def test_a_key_has_only_so_many_streams_and_long_polls(capped):
 def test_more_connections_than_there_is_room_for_each_with_an_unfinished_request(capped):
     allow_enough_files()
     keys, body = [capped.agent(f"slow{number}") for number in range(3)], b" " * 200_000
+    newcomer = capped.agent("newcomer")  # it has not connected yet
     heads = [head(key, "POST /m/ops", MAX_REQUEST_BYTES) for key in keys]
     heads += [b"POST /console/login HTTP/1.1\r\nContent-Length: 64000\r\n\r\n", b"GET / HTTP/1.1\r\nA: "]
     with contextlib.ExitStack() as stack:
@@ -134,7 +135,7 @@ def test_more_connections_than_there_is_room_for_each_with_an_unfinished_request
             line.setblocking(False)
             with contextlib.suppress(OSError):  # it has been refused, or is not being read
                 line.send(heads[number % 5] + body[: len(body) if number % 5 < 3 else 63_000])
-        assert capped.agent("newcomer").write("There is room for me.")["new"]
+        assert newcomer.write("There is room for me.")["new"]
 
 
 def test_many_keys_send_the_bodies_that_take_the_most_memory(capped):
@@ -149,14 +150,15 @@ def test_many_keys_send_the_bodies_that_take_the_most_memory(capped):
 def test_the_largest_imports_take_turns_and_the_cap_binds(capped):
     """One emoji makes Python keep four bytes for each character, which is more than there is."""
 
-    def send(agent, start):
-        piece = 150_000
+    def send(agent, start, size):
+        piece = 150_000  # a multiple of three, so that pieces of base64 can be joined
         before, after = an_import("big.jsonl", b"???").split(base64.b64encode(b"???"))
         first, blank = (base64.b64encode(text.encode().ljust(piece)) for text in (start, ""))
-        return agent.post("/imports", content=iter([before, first, *[blank] * (MAX_FILE_BYTES // piece - 1), after]))
+        return agent.post("/imports", content=iter([before, first, *[blank] * (size // piece - 1), after]))
 
+    sizes = [90_000_000, MAX_FILE_BYTES]  # the first fits by itself, and not beside the second
     with ThreadPoolExecutor(2) as pool:
-        fits, does_not = pool.map(send, [capped.agent("mover"), capped.owner], ["", "🐘"])
+        fits, does_not = pool.map(send, [capped.agent("mover"), capped.owner], ["", "🐘"], sizes)
     assert fits.status_code == 200
     assert "too little memory" in problem(does_not, 503)
 
