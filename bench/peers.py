@@ -18,7 +18,7 @@ from appliance.measuring.serving import Latency, Running, timed
 from bench.rivals import RIVALS, Rival
 
 CALLS = 200
-STARTS = 5
+STARTS = 9
 LIST_TOOLS = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import logging
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -16,6 +17,9 @@ from appliance.cli.connection import PATIENCE, Connection, connect
 
 if TYPE_CHECKING:
     from appliance.app.box import Box
+
+# A search gives up the GIL at each query. At the usual 5 ms, a busy dream keeps it waiting that long each time.
+SWITCH_SECONDS = 0.0003
 
 
 @click.command(epilog=examples("commonplace serve", "commonplace serve --host 0.0.0.0 --data /srv/commonplace"))
@@ -36,6 +40,7 @@ def run_server(data: Path, host: str | None, port: int | None, greeting: Callabl
         say(greeting(box, url))
 
     logging.getLogger("appliance").setLevel(logging.INFO)
+    sys.setswitchinterval(SWITCH_SECONDS)
     keep_heap_tight()
     keep_within_cap()
     taken = 0  # where any port will do, a restart keeps the one that the browser knows

@@ -7,6 +7,7 @@ from appliance.index.schema import SAMPLE_EVERY, as_json
 from appliance.index.scope import FEW, SHELVED, Scope
 
 _MOST = 4096  # sqlite-vec's limit
+_WORTH_A_GUESS = 4000  # passages
 _SPARE = 5  # passages of the sample, which make it rare that the guess falls short
 
 
@@ -48,7 +49,7 @@ def _by_signs(db: apsw.Connection, scope: Scope, vector: bytes, reach: int) -> l
     # sqlite-vec picks the best `count` of each chunk one by one, which takes longer than all the distances do, unless
     # a bound leaves it few to pick from. The answer is the same with any bound that lets enough through.
     in_sample = 3 * reach // (2 * SAMPLE_EVERY) + _SPARE
-    sample = closest(in_sample, "AND sampled = 1")
+    sample = closest(in_sample, "AND sampled = 1") if scope.passages > _WORTH_A_GUESS else []
     found = closest(reach, f"AND distance <= {sample[-1][1]:.0f}") if len(sample) == in_sample else []
     if len(found) < reach:
         found = closest(reach)

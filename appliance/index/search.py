@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 import apsw
@@ -33,7 +34,10 @@ class Hit:
     coverage: float  # the share of the query's terms that the note holds, rare terms counting for more
 
 
-def search(index: Index, query: str, vector: Sequence[float] | None, filter: Filter, *, limit: int) -> list[Hit]:
+Vector = Sequence[float] | Future[Sequence[float]]  # one that is still being made is waited for after the keywords
+
+
+def search(index: Index, query: str, vector: Vector | None, filter: Filter, *, limit: int) -> list[Hit]:
     """The best notes, best first. Without a vector, or with one of another embedder's size, only keywords count."""
     asked = parse(query)
     wanted = max(CANDIDATES, 2 * limit)
@@ -41,10 +45,11 @@ def search(index: Index, query: str, vector: Sequence[float] | None, filter: Fil
         scope = scope_of(db, filter)
         if not scope.shelves or not asked.terms or limit < 1:
             return []
-        embedder = rows.embedder(db)
-        direction = quantize(vector) if vector is not None and embedder and len(vector) == embedder[1] else None
         keywords = Keywords(db, scope, asked)
-        passages = keywords.candidates(wanted) | (nearest(db, scope, direction, wanted) if direction else set())
+        passages, embedder = keywords.candidates(wanted), rows.embedder(db)
+        vector = vector.result() if isinstance(vector, Future) else vector
+        direction = quantize(vector) if vector is not None and embedder and len(vector) == embedder[1] else None
+        passages |= nearest(db, scope, direction, wanted) if direction else set()
         pool = _candidates(db, passages, asked, keywords, direction)
         fuse = fusion.fusion(pool)
         notes = fusion.best_passages(pool, fuse)

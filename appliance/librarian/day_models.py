@@ -1,6 +1,7 @@
 """The models that the server holds by day, loaded at first use. Without them it works on, and says why."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,6 +25,8 @@ class DayModels:
         self.fetching: dict[Role, str] = {}  # how the background fetch of each missing model stands
         self.faults: dict[Role, str] = {}  # why a model that is there would not load
         self.turn = threading.Lock()  # held by whoever has a big model in a child process
+        # The encoder lets go of the GIL, so a query is embedded on one core while another looks up its keywords.
+        self.meanwhile = ThreadPoolExecutor(4, "embed")
         for role in ROLES:
             cache.resolve(role, self.choice(role))
         if settings.advisor not in ("", settings.grader):
@@ -63,6 +66,7 @@ class DayModels:
         return self._load("reranker", Reranker)
 
     def close(self) -> None:
+        self.meanwhile.shutdown()
         with self._lock:
             for model in self._loaded.values():
                 model.close()

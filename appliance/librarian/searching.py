@@ -56,7 +56,8 @@ def checked_query(query: str) -> str:
 
 def best_hits(library: Library, query: str, among: lookup.Filter, *, limit: int) -> list[Hit]:
     embedder = library.embedder()
-    return search(library.index, query, embedder.embed(query) if embedder else None, among, limit=limit)
+    vector = library.models.meanwhile.submit(embedder.embed, query) if embedder else None
+    return search(library.index, query, vector, among, limit=limit)
 
 
 def keyword_only_notice(library: Library, caller: Caller) -> str:
