@@ -33,8 +33,10 @@ def serve(host: str | None, port: int | None, data: Path) -> None:
 
 def run_server(data: Path, host: str | None, port: int | None, greeting: Callable[["Box", str], str]) -> None:
     """The console may ask for a restart, which opens the folder afresh with its settings as they then are."""
-    from appliance.app.server import Server, listen
-    from appliance.core.heap import keep_heap_tight, keep_within_cap
+    from appliance.core.heap import keep_heap_tight, keep_within_cap, lasting
+
+    with lasting():
+        from appliance.app.server import Server, listen
 
     def greet(box: "Box", url: str) -> None:
         say(greeting(box, url))

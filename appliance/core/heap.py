@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import gc
 import resource
+from collections.abc import Iterator
 from pathlib import Path
 
 CGROUPS = Path("/sys/fs/cgroup")
@@ -34,6 +35,17 @@ def keep_heap_tight() -> None:
     _tell_glibc("mallopt", _M_ARENA_MAX, 1)  # Python's threads take turns anyway
     _tell_glibc("mallopt", _M_MMAP_THRESHOLD, OWN_MAPPING)
     _tell_glibc("mallopt", _M_TRIM_THRESHOLD, 2 * OWN_MAPPING)  # or each search would shrink and grow the heap
+
+
+@contextlib.contextmanager
+def lasting() -> Iterator[None]:
+    """What is made here, such as modules, stays for good, so the collector need not look at it, now or later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def give_back_memory() -> None:
