@@ -15,7 +15,8 @@ from appliance.inference.child import Child
 from appliance.inference.pull import pull
 from appliance.measuring import models
 
-WORTH_IT = 1.3  # a further thread, or the less exact model, must be this much faster
+WORTH_A_CORE = 1.3  # a further thread must make the models this much faster,
+WORTH_FOUR_BITS = 1.5  # and the less exact model this much, which with AVX2 it is not
 ROLES: tuple[Role, ...] = ("judge", "grader")
 
 
@@ -32,7 +33,7 @@ def best_threads(milliseconds: dict[int, float], cores: int) -> int:
     """The most threads that still pay, leaving one core to the agents."""
     best = 1
     for count in sorted(milliseconds):
-        if count < cores and milliseconds[best] >= WORTH_IT * milliseconds[count]:
+        if count < cores and milliseconds[best] >= WORTH_A_CORE * milliseconds[count]:
             best = count
     return best
 
@@ -46,7 +47,7 @@ def compare_quantizations(settings: ModelSettings, threads: int) -> dict[Role, Q
             path = cache.converted_path(chosen.copy_of or chosen)
             exact = in_child(models.verdict_ms, role, path, threads)
             shrunk = in_child(models.shrunk_verdict_ms, role, path, threads)
-            compared[role] = Quantized(exact, shrunk, chosen.name + SHRUNK * (exact >= WORTH_IT * shrunk))
+            compared[role] = Quantized(exact, shrunk, chosen.name + SHRUNK * (exact >= WORTH_FOUR_BITS * shrunk))
     return compared
 
 
