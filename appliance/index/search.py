@@ -1,10 +1,10 @@
 """Search: gather candidates by keyword and by vector, score each both ways, and let threads lend context."""
 
 import heapq
-from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from typing import Any
 
 import apsw
 
@@ -35,7 +35,7 @@ class Hit:
     coverage: float  # the share of the query's terms that the note holds, rare terms counting for more
 
 
-Vector = Sequence[float] | Future["array[float]"]  # one that is still being made is waited for after the keywords
+Vector = Sequence[float] | Future[Any]  # one that is still being made is waited for after the keywords
 
 
 def search(index: Index, query: str, vector: Vector | None, filter: Filter, *, limit: int) -> list[Hit]:
