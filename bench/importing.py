@@ -4,17 +4,16 @@ python -m bench.importing [FILES...]
 """
 
 import contextlib
-import random
 import statistics
 import sys
 import tempfile
 import time
-from datetime import date, timedelta
 from pathlib import Path
 
 from appliance.client import Client
 from appliance.client.workspace.send import import_path
 from appliance.client.workspace.sync import sync
+from appliance.measuring import corpus
 from bench.harness import QUIET, RunningBox
 
 SIZES = (1000, 10_000)
@@ -24,14 +23,11 @@ WITHOUT_VECTORS = QUIET.replace("[models]", '[models]\nembedder = "absent.gguf"'
 
 
 def write_workspace(folder: Path, files: int) -> None:
-    """Four topic files for each daily file of five bullets."""
-    chance = random.Random(files)
-    words = ["".join(chance.choices("aeioubdklmnrst", k=chance.randint(3, 9))) for _ in range(5000)]
-    (folder / "memory").mkdir(parents=True)
-    for number in range(files):
-        bullets = "".join(f"- {' '.join(chance.choices(words, k=10))}\n" for _ in range(5))
-        name = f"topic-{number}" if number % 5 else date(2000, 1, 1) + timedelta(days=number // 5)
-        (folder / "memory" / f"{name}.md").write_text(f"# {name}\n\n{bullets}")
+    """Four topic files of one section for each daily file."""
+    days = len(range(0, files, 5))
+    corpus.write_workspace(folder, range(files, files + days * corpus.SECTIONS_A_DAY))
+    for number in range(files - days):
+        (folder / "memory" / f"topic-{number}.md").write_text(corpus.note_and_question(number)[0][1:])
 
 
 def measure(files: int, scratch: Path) -> float:

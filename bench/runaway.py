@@ -21,7 +21,7 @@ PAUSE = 0.05  # seconds between the well-behaved agent's calls
 
 Flood = Callable[[Wire, int], object]
 
-_LONG = " ".join(corpus.note_and_question(number)[0] for number in range(3000))[: MAX_BODY - 20]
+_LONG = " ".join(corpus.note_and_question(number)[0] for number in range(500))[: MAX_BODY - 20]
 FLOODS: dict[str, Flood | None] = {
     "nothing": None,
     "searches": lambda wire, number: wire.search(number % NOTES),

@@ -1,4 +1,8 @@
-"""Made-up notes and questions, of the length and kind that agents write. The same numbers give the same texts."""
+"""A made-up memory with the lengths, repetition and vocabulary growth of real agents' workspaces.
+
+Its unit is the section: a heading above a few bullets. The words are in no grammatical order, so it serves to measure
+time and memory, and not the quality of answers. The same numbers give the same texts.
+"""
 
 import random
 from datetime import UTC, datetime, timedelta
@@ -7,49 +11,46 @@ from pathlib import Path
 from appliance.core.names import new_id
 from appliance.core.note import Note
 from appliance.core.place import Place
+from appliance.measuring.vocabulary import draw_rank, spell
 from appliance.notebook import layout, note_file
 
 PROJECTS = ("ops", "books", "research", "clients")
+SECTIONS_A_DAY = 12
 
-_SYLLABLES = "al ber cor dan el fen gar hol is jor kel lin mar nor os pel quin ros sar tor ul ven wick yar zan".split()  # noqa: SIM905
-_WORDS = {
-    "thing": "database,mail server,web shop,wiki,build cache,search index,printer,calendar,payroll export,newsletter,"
-    "price list,warehouse feed,support desk,photo archive,phone system,badge reader,ledger,forecast,status page,router",
-    "trade": "bakery,brewery,foundry,print shop,dairy,hotel,nursery,shipyard,clinic,courier,joinery,laundry,vineyard",
-    "fault": "timed out,ran out of memory,lost its connection,returned stale data,refused the login,filled its disk",
-    "remedy": "restarting it,raising the limit,rolling back,clearing the queue,renewing the licence,a new cable",
-    "paper": "invoice,quote,contract,credit note,purchase order,report,proposal,survey,audit",
-    "wish": "short summaries,calls before noon,plain text mail,figures in a table,a week's notice,travel by train",
-    "day": "Monday,Tuesday,Wednesday,Thursday,Friday,Saturday,Sunday",
-}
-_NOTES_AND_QUESTIONS = (
-    ("The {thing} on host {host} is backed up every {day} at {hour}:15, and copies are kept for {few} days.",
-     "when is the {thing} on {host} backed up"),
-    ("{person} of the {firm} {trade} approved {paper} {code} for {many} euros, which is due in {few} days.",
-     "who approved {paper} {code}"),
-    ("The {thing} on {host} {fault} after {many} requests. It was mended by {remedy}.",
-     "what went wrong with the {thing} on {host}"),
-    ("{person} prefers {wish}, and is away on {day}s.", "what does {person} prefer"),
-    ("We decided to move the {thing} of {firm} to {host}, because the old one {fault} {few} times last month.",
-     "why did we move the {thing} of {firm}"),
-    ("The {firm} {trade} has {many} customers and {few} staff, and wants a {paper} about its {thing}.",
-     "how big is the {firm} {trade}"),
-)  # fmt: skip
+# Both are log-normal: the mean and the deviation of the logarithm.
+_BULLETS_A_SECTION = 1.45, 0.7
+_WORDS_A_BULLET = 2.3, 0.55
+
+_NUMBERS = 0.11  # of the words
+_ON_SUBJECT = 0.2  # of the words, which come from the few that belong to the section's subject
+_SUBJECT_WORDS = 12
+_ROUTINE_BULLETS = 0.13  # of the bullets, which recur with other numbers
+_ROUTINE_HEADINGS = 0.35
+_ROUTINES = 40  # the scale of their ranks: some recur daily, and most seldom
+_QUESTIONS = ("what do we know about the {}?", "when was the {}?", "why is there a {}?", "how do we {}?", "{}")
 
 
 def note_and_question(number: int) -> tuple[str, str]:
-    """A note, and a question that it answers."""
+    """A section as the body of a note, and a question of a few words from one of its bullets."""
     chance = random.Random(number)
+    subject = _list_subject_words(chance)
+    if chance.random() < _ROUTINE_HEADINGS:
+        heading = _draw_words(_pick_routine(chance, "heading"), 3, [])
+    else:
+        heading = _draw_words(chance, chance.randint(2, 5), subject)
+    own = _draw_words(chance, max(5, _draw_length(chance, _WORDS_A_BULLET)), subject)
+    bullets = [own, *(_draw_bullet(chance, subject) for _ in range(_draw_length(chance, _BULLETS_A_SECTION) - 1))]
+    chance.shuffle(bullets)
+    lines = [f"## {_write_line(chance, heading)}", *(f"- {_write_line(chance, bullet)}" for bullet in bullets)]
+    words = [word for word in own if word]
+    asked = chance.sample(words, min(len(words), chance.randint(3, 7)))
+    return "\n".join(lines), chance.choice(_QUESTIONS).format(" ".join(asked))
 
-    def name(syllables: int) -> str:
-        return "".join(chance.choices(_SYLLABLES, k=syllables))
 
-    blanks: dict[str, object] = {blank: chance.choice(words.split(",")) for blank, words in _WORDS.items()}
-    blanks |= {"host": name(3), "firm": name(3).title(), "person": f"{name(2)} {name(3)}".title()}
-    blanks |= {"code": f"DOC-{number}", "many": chance.randrange(100, 9000)}
-    blanks |= {"few": chance.randrange(2, 60), "hour": chance.randrange(24)}
-    note, question = chance.choice(_NOTES_AND_QUESTIONS)
-    return note.format_map(blanks), question.format_map(blanks)
+def statement(number: int) -> str:
+    """One sentence, as an agent writes when it notes a single fact."""
+    chance = random.Random(f"statement {number}")
+    return f"The {_write_line(chance, _draw_words(chance, chance.randint(10, 20), [])).lower()}."
 
 
 def project_of(number: int) -> str:
@@ -66,3 +67,46 @@ def write_notebook(data: Path, count: int) -> None:
         place, note_id = Place("project", project_of(number)), new_id(f"corpus {number}")
         note = Note(id=note_id, path="", place=place, body=body, agent=f"agent{number % 9}", created=when, written=when)
         (notebook / layout.path_for(notebook, place, note.title, note_id)).write_bytes(note_file.render(note))
+
+
+def write_workspace(folder: Path, sections: range, *, a_day: int = SECTIONS_A_DAY) -> None:
+    """These sections as an agent's daily files, the last of which is yesterday's."""
+    (folder / "memory").mkdir(parents=True, exist_ok=True)
+    starts, today = range(0, len(sections), a_day), datetime.now(UTC).date()
+    for position, start in enumerate(starts):
+        day = today - timedelta(days=len(starts) - position)
+        texts = [f"# {day}", *(note_and_question(number)[0] for number in sections[start : start + a_day])]
+        (folder / "memory" / f"{day}.md").write_text("\n\n".join(texts) + "\n")
+
+
+def _list_subject_words(chance: random.Random) -> list[str]:
+    subject = random.Random(f"subject {draw_rank(chance)}")
+    return [spell(draw_rank(subject)) for _ in range(_SUBJECT_WORDS)]
+
+
+def _pick_routine(chance: random.Random, kind: str) -> random.Random:
+    """The source of a recurring line's words."""
+    return random.Random(f"{kind} {int(_ROUTINES * (chance.paretovariate(2) - 1))}")
+
+
+def _draw_length(chance: random.Random, shape: tuple[float, float]) -> int:
+    return max(1, round(chance.lognormvariate(*shape)))
+
+
+def _draw_bullet(chance: random.Random, subject: list[str]) -> list[str]:
+    if chance.random() < _ROUTINE_BULLETS / (1 - 1 / 5):  # one bullet of the usual five is always the section's own
+        chance, subject = _pick_routine(chance, "bullet"), []
+    return _draw_words(chance, _draw_length(chance, _WORDS_A_BULLET), subject)
+
+
+def _draw_words(chance: random.Random, count: int, subject: list[str]) -> list[str]:
+    """An empty word stands for a number. The first is never one."""
+
+    def draw() -> str:
+        return chance.choice(subject) if subject and chance.random() < _ON_SUBJECT else spell(draw_rank(chance))
+
+    return ["" if position and chance.random() < _NUMBERS else draw() for position in range(count)]
+
+
+def _write_line(chance: random.Random, words: list[str]) -> str:
+    return " ".join(word or str(int(10 ** chance.uniform(0, 3))) for word in words).capitalize()

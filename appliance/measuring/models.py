@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from appliance.inference.catalogue import Role
-from appliance.measuring.corpus import note_and_question
+from appliance.measuring.corpus import note_and_question, statement
 from appliance.measuring.serving import timed
 
 CALLS = 8
@@ -29,7 +29,7 @@ def verdict_ms(role: Role, path: Path, threads: int) -> float:
     model = Judge(path, threads=threads) if role == "judge" else Grader(path, threads=threads)
 
     def ask(number: int) -> None:
-        first, second = note_and_question(number)[0], note_and_question(number + 1)[0]
+        first, second = statement(number), statement(number + 1)
         if isinstance(model, Judge):
             model.score(first, second)
         else:

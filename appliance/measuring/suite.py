@@ -127,11 +127,8 @@ def spread(notes: int, calls: int) -> list[int]:
 def measure_dream(server: Running, facts: range, *, among: int, settle: bool = True) -> Dreaming:
     """Write each fact and a restatement of it, and dream while searching for the first `among` notes."""
     for number in facts:
-        note = corpus.note_and_question(1_000_000 + number)[0]
-        for body in (
-            note,
-            f"Noted again: {note[0].lower() if note.startswith(('The ', 'We ')) else note[0]}{note[1:]}",
-        ):
+        note = corpus.statement(number)
+        for body in (note, f"Noted again: {note[0].lower()}{note[1:]}"):
             server.wire.call("POST", f"/m/{corpus.project_of(number)}", {"body": body})
     searches: list[float] = []
     with readings.peak_memory(server.pid) as memory:
