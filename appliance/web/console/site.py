@@ -23,6 +23,7 @@ from appliance.web.console import (
     notebook,
     notes,
     review,
+    rules,
     settings,
     sign_in,
     system,
@@ -38,7 +39,10 @@ from appliance.web.routing import MAX_REQUEST_BYTES, AnyRequest
 
 log = logging.getLogger(__name__)
 
-PARTS = (assets, sign_in, today, review, exposures, notes, notebook, dreams, board, agents, limits, system, settings)
+PARTS = (
+    *(assets, sign_in, today, review, exposures, notes, notebook, dreams, board, agents, limits, system, settings),
+    *(rules,),
+)
 REFUSALS = {404: "There is no such page.", 405: "There is no such page.", 413: "That is too much to send at once."}
 
 
