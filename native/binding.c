@@ -93,6 +93,8 @@ static PyObject *encoder_tokenize(PyObject *object, PyObject *argument) {
     Py_ssize_t length;
     if (PyBytes_AsStringAndSize(argument, &text, &length) < 0)
         return NULL;
+    if (!((Encoder *)object)->model.tokenizes)
+        return PyErr_Format(PyExc_NotImplementedError, "it has no tokenizer for byte pairs");
     // Taking the GIL back can cost milliseconds, and a short text takes microseconds.
     PyThreadState *thread = length > 4096 ? PyEval_SaveThread() : NULL;
     size_t count;
@@ -140,9 +142,29 @@ static PyObject *encoder_kernel(PyObject *object, void *Py_UNUSED(closure)) {
     return PyUnicode_FromString(((Encoder *)object)->kernel->name);
 }
 
+static PyObject *decode(Bytes text) {
+    return PyUnicode_DecodeUTF8((const char *)text.at, (Py_ssize_t)text.left, "replace");
+}
+
 static PyObject *encoder_name(PyObject *object, void *Py_UNUSED(closure)) {
-    Bytes name = ((Encoder *)object)->model.name;
-    return PyUnicode_DecodeUTF8((const char *)name.at, (Py_ssize_t)name.left, "replace");
+    return decode(((Encoder *)object)->model.name);
+}
+
+// Takes over the reference to `item`. If that is NULL or cannot be added, it drops the list and gives NULL.
+static PyObject *append(PyObject *list, PyObject *item) {
+    if (!item || PyList_Append(list, item) < 0)
+        Py_CLEAR(list);
+    Py_XDECREF(item);
+    return list;
+}
+
+static PyObject *encoder_labels(PyObject *object, void *Py_UNUSED(closure)) {
+    const Model *model = &((Encoder *)object)->model;
+    Bytes strings = model->labels;
+    PyObject *labels = PyList_New(0);
+    for (size_t i = 0; labels && i < model->label_count; i++)
+        labels = append(labels, decode(read_string(&strings)));
+    return labels;
 }
 
 static PyObject *encoder_classifies(PyObject *object, void *Py_UNUSED(closure)) {
@@ -151,12 +173,8 @@ static PyObject *encoder_classifies(PyObject *object, void *Py_UNUSED(closure)) 
 
 static PyObject *kernels(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
     PyObject *names = PyList_New(0);
-    for (size_t rank = 0; names && kernel_at(rank); rank++) {
-        PyObject *name = PyUnicode_FromString(kernel_at(rank)->name);
-        if (!name || PyList_Append(names, name) < 0)
-            Py_CLEAR(names);
-        Py_XDECREF(name);
-    }
+    for (size_t rank = 0; names && kernel_at(rank); rank++)
+        names = append(names, PyUnicode_FromString(kernel_at(rank)->name));
     return names;
 }
 
@@ -165,11 +183,12 @@ static PyObject *kernels(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(argume
 static PyMemberDef members[] = {
     MEMBER(outputs, T_UINT),   MEMBER(window, T_UINT),    MEMBER(type_count, T_UINT),    MEMBER(opening, T_UINT),
     MEMBER(separator, T_UINT), MEMBER(lowercase, T_BOOL), MEMBER(strip_accents, T_BOOL), MEMBER(is_unigram, T_BOOL),
-    {0},
+    MEMBER(tokenizes, T_BOOL), {0},
 };
 static PyGetSetDef properties[] = {
     {.name = "kernel", .get = encoder_kernel},
     {.name = "name", .get = encoder_name},
+    {.name = "labels", .get = encoder_labels},
     {.name = "classifies", .get = encoder_classifies},
     {0},
 };

@@ -38,63 +38,29 @@ static TARGET void normalize(const Norm *norm, float epsilon, float *values, siz
     }
 }
 
-// Each block gets the finest scale at which `multiply` cannot overflow 16 bits, whatever the weights are.
-// Once rounded, the magnitudes of a pair of neighbours add up to 128 at most, as they meet weights of up to 255;
-// and those of a half (every other pair) to 255 at most, as they meet weights of up to 128.
-static TARGET void quantize(const float *values, size_t count, InputBlock *blocks) {
-    const float pair_limit = 127, half_limit = 247; // rounding adds up to 1 to a pair and 8 to a half
-    for (InputBlock *block = blocks; block < blocks + count / BLOCK; block++, values += BLOCK) {
-        Floats pairs = {0}, sizes = {0};
-        UNROLLED_FOR (size_t i = 0; i < BLOCK; i += LANES) {
-            Floats size = magnitude(load(values + i));
-            pairs = larger(pairs, size + SWAP(size, 1));
-            sizes += size;
-        }
-        Floats halves = half_sums(sizes);
-        halves += 0 * SWAP(halves, 2); // a NaN must reach every lane, or the maximum could drop it
-        block->scale = largest_of(larger(pairs * (1 / pair_limit), halves * (1 / half_limit))) + 1e-20f;
-    }
-    // In a loop of its own, so that one block's division need not wait for another's scale.
-    values -= count;
-    for (InputBlock *block = blocks; block < blocks + count / BLOCK; block++, values += BLOCK) {
-        float inverse = 1 / block->scale;
-        Ints whole[BLOCK / LANES];
-        Words sums = {0};
-        UNROLLED_FOR (size_t i = 0; i < BLOCK / LANES; i++) {
-            whole[i] = rounded(load(values + i * LANES) * inverse);
-            sums -= (Words)whole[i];
-        }
-        store_bytes(block->values, whole);
-#if LANES == 8
-        sums += SWAP(sums, 4);
-#endif
-        sums = (sums + SWAP(sums, 1)) * 128;
-        block->offsets[0] = (uint16_t)sums[0];
-        block->offsets[1] = (uint16_t)sums[2];
-    }
-}
-
 typedef struct {
     const float *at;
     size_t stride;
 } Rows;
 
+INLINE void product_tile(Rows a, Rows b, size_t depth, const size_t vectors, float *out, size_t stride) {
+    Floats sums[TILE_ROWS][2] = {0};
+    for (size_t i = 0; i < depth; i++)
+        UNROLLED_FOR (size_t row = 0; row < TILE_ROWS; row++)
+            UNROLLED_FOR (size_t side = 0; side < vectors; side++)
+                sums[row][side] += a.at[row * a.stride + i] * load(b.at + i * b.stride + side * LANES);
+    UNROLLED_FOR (size_t row = 0; row < TILE_ROWS; row++)
+        UNROLLED_FOR (size_t side = 0; side < vectors; side++)
+            store(out + row * stride + side * LANES, sums[row][side]);
+}
+
 // TILE_ROWS rows of the product of `a`, which has `depth` columns, and `b`, which has `columns`.
 INLINE void product(Rows a, Rows b, size_t depth, size_t columns, float *out, size_t stride) {
-    for (size_t column = 0; column < columns; column += 2 * LANES) {
-        Floats sums[TILE_ROWS][2] = {0};
-        for (size_t i = 0; i < depth; i++) {
-            Floats left = load(b.at + i * b.stride + column), right = load(b.at + i * b.stride + column + LANES);
-            UNROLLED_FOR (size_t row = 0; row < TILE_ROWS; row++) {
-                sums[row][0] += a.at[row * a.stride + i] * left;
-                sums[row][1] += a.at[row * a.stride + i] * right;
-            }
-        }
-        UNROLLED_FOR (size_t row = 0; row < TILE_ROWS; row++) {
-            store(out + row * stride + column, sums[row][0]);
-            store(out + row * stride + column + LANES, sums[row][1]);
-        }
-    }
+    size_t column = 0;
+    for (; column + LANES < columns; column += 2 * LANES)
+        product_tile(a, (Rows){b.at + column, b.stride}, depth, 2, out + column, stride);
+    if (column < columns)
+        product_tile(a, (Rows){b.at + column, b.stride}, depth, 1, out + column, stride);
 }
 
 INLINE void softmax(float *scores, size_t count, float scale) {

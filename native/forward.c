@@ -94,9 +94,12 @@ static void run_layer(const Pass *pass, const Layer *layer, size_t wanted) {
 }
 
 static float exact_output(ExactDense dense, size_t output, const float *in, size_t width) {
-    float sum = dense.bias[output];
-    for (size_t i = 0; i < width; i++)
-        sum += dense.weights[output * width + i] * in[i];
+    float sums[BLOCK] = {0}, sum = dense.bias[output]; // apart, so that the compiler may add them side by side
+    for (size_t first = 0; first < width; first += BLOCK)
+        for (size_t i = 0; i < BLOCK; i++)
+            sums[i] += dense.weights[output * width + first + i] * in[first + i];
+    for (size_t i = 0; i < BLOCK; i++)
+        sum += sums[i];
     return sum;
 }
 

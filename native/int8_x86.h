@@ -1,12 +1,27 @@
-// The int8 matrix product for SSSE3 and AVX2. The kernel's file defines Vector, OP(name) and load_rows first.
+// The int8 matrix product for x86. The kernel's file defines Vector, OP(name) and load_rows first, and DOT for VNNI.
 //
-// A 32-bit lane works on one output, four inputs at a time. PMADDUBSW multiplies unsigned bytes by signed ones and adds
-// neighbours, so the weights get 128 added, and the sums start from offsets that take it away again. A block's sums
-// stay in 16 bits, which nearly halves the multiplications: they wrap on the way, and `quantize` sees that they end in
-// range. Weights are rearranged a panel at a time on the stack, so the mapped file is the only copy of them.
+// A 32-bit lane works on one output, four inputs at a time. The instructions multiply unsigned bytes by signed ones, so
+// the weights get 128 added, and the sums start from offsets that take it away again. Weights are rearranged a panel at
+// a time on the stack, so the mapped file is the only copy of them.
 #pragma once
 
 #include "vectors.h"
+
+#ifdef DOT
+#include "quantize_wide.h"
+
+INLINE Vector add_products(Vector sums, Vector weights, Vector inputs) { return DOT(sums, weights, inputs); }
+INLINE Floats finish_sums(Vector sums) { return OP(cvtepi32_ps)(sums); }
+#else
+#include "quantize_narrow.h"
+
+// PMADDUBSW adds neighbouring products. A block's sums stay in 16 bits, which nearly halves the multiplications: they
+// wrap on the way, and `quantize` sees that they end in range.
+INLINE Vector add_products(Vector sums, Vector weights, Vector inputs) {
+    return OP(add_epi16)(sums, OP(maddubs_epi16)(weights, inputs));
+}
+INLINE Floats finish_sums(Vector sums) { return OP(cvtepi32_ps)(OP(madd_epi16)(sums, OP(set1_epi16)(1))); }
+#endif
 
 enum { STEPS = BLOCK / 4, PANEL_BLOCKS = 16, PANEL_OUTPUTS = 2 * LANES, CACHE_LINE = 64 };
 
@@ -70,16 +85,15 @@ INLINE void multiply_tile(const PanelBlock *panel, size_t count, const InputBloc
             UNROLLED_FOR (size_t row = 0; row < rows; row++) {
                 Vector four = repeat_word(in[row * row_blocks].values + 4 * step);
                 UNROLLED_FOR (size_t side = 0; side < 2; side++) {
-                    sums[row][side] =
-                        OP(add_epi16)(sums[row][side], OP(maddubs_epi16)(block->weights[step][side], four));
+                    sums[row][side] = add_products(sums[row][side], block->weights[step][side], four);
                     // Without this the compiler adds in another order, and runs out of registers.
-                    __asm__("" : "+x"(sums[row][side]));
+                    __asm__("" : "+v"(sums[row][side]));
                 }
             }
         }
         UNROLLED_FOR (size_t row = 0; row < rows; row++) {
             UNROLLED_FOR (size_t side = 0; side < 2; side++) {
-                Floats sum = OP(cvtepi32_ps)(OP(madd_epi16)(sums[row][side], OP(set1_epi16)(1)));
+                Floats sum = finish_sums(sums[row][side]);
                 totals[row][side] += sum * block->scales[side] * in[row * row_blocks].scale;
             }
         }

@@ -2,6 +2,7 @@
 #define LANES 4
 #define TARGET
 #include "float_math.h"
+#include "quantize_narrow.h"
 
 INLINE Floats larger(Floats a, Floats b) {
     Ints first = a > b;

@@ -9,7 +9,7 @@
 enum {
     BLOCK = 32,       // values that share a scale; every width is a multiple of it
     TILE_ROWS = 4,    // tokens that are worked on together
-    TILE_COLUMNS = 16 // the most outputs that are; a head's width is a multiple of it
+    TILE_COLUMNS = 16 // the lanes of the widest vector; a head's width is a multiple of it
 };
 
 // Q8_0, as it lies in the file.
@@ -18,10 +18,13 @@ typedef struct {
     int8_t values[BLOCK];
 } WeightBlock;
 
-// Activations. `quantize` in float_math.h says what bounds the values, and why.
+// Activations. A kernel's `multiply` takes those of its own `quantize`.
 typedef struct {
     int8_t values[BLOCK];
-    uint16_t offsets[2]; // -128 times the sum of each half, modulo 2^16
+    union {
+        uint16_t offsets[2]; // for sums in 16 bits: -128 times the sum of each half, modulo 2^16
+        int32_t offset;      // for sums in 32 bits: -128 times the sum of the block
+    };
     float scale;
 } InputBlock;
 
@@ -54,7 +57,12 @@ typedef struct {
     void (*gelu)(float *values, size_t count);
 } Kernel;
 
-// The kernels that this CPU can run, best first; NULL after the last.
+// A compiler that knows AVX-VNNI (GCC from 11, Clang from 12) knows AVX-512 VNNI too.
+#if defined(__x86_64__) && __has_include(<avxvnniintrin.h>)
+#define HAS_VNNI_KERNELS
+#endif
+
+// The kernels that this CPU can run and that agree with the portable one, best first; NULL after the last.
 const Kernel *kernel_at(size_t rank);
 
 static inline size_t round_up(size_t count, size_t step) { return (count + step - 1) / step * step; }

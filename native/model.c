@@ -89,12 +89,29 @@ static bool read_unigrams(Model *model, const Gguf *file) {
     return require(model, count <= MAX_TOKENS, MODEL_UNSUPPORTED, "the vocabulary", "is too large");
 }
 
+// The caller tokenizes for these models, so only the size of the vocabulary matters.
+static bool count_tokens(Model *model, const Gguf *file) {
+    Bytes strings;
+    uint64_t count = 0;
+    gguf_array(file, "tokenizer.ggml.tokens", GGUF_STRING, &strings, &count);
+    model->token_count = (uint32_t)count;
+    require(model, count > 0, MODEL_DAMAGED, "the vocabulary", "is missing");
+    return require(model, count <= MAX_TOKENS, MODEL_UNSUPPORTED, "the vocabulary", "is too large");
+}
+
+static bool read_vocabulary(Model *model, const Gguf *file) {
+    return !model->tokenizes ? count_tokens(model, file)
+           : model->is_unigram ? read_unigrams(model, file)
+                               : read_word_pieces(model, file);
+}
+
 static const void *find(Model *model, const Gguf *file, const char *module, const char *part, uint32_t type,
                         uint64_t rows, uint64_t columns) {
     char name[NAME_SIZE];
     snprintf(name, sizeof name, "%s.%s", module, part);
     Tensor tensor;
-    bool optional = strcmp(part, "bias") == 0 || strcmp(module, "token_types") == 0; // to llama.cpp
+    // llama.cpp can do without these.
+    bool optional = strcmp(part, "bias") == 0 || strcmp(module, "token_types") == 0 || strcmp(module, "cls") == 0;
     if (!require(model, gguf_tensor(file, name, &tensor), optional ? MODEL_UNSUPPORTED : MODEL_DAMAGED, name,
                  "is missing"))
         return NULL;
@@ -159,6 +176,7 @@ static void find_weights(Model *model, const Gguf *file, const uint8_t *start) {
         model->outputs = (uint32_t)bias.columns;
         model->pooler = find_exact(model, file, "cls", model->width);
         model->classifier = find_exact(model, file, "cls.output", model->outputs);
+        gguf_array(file, "bert.classifier.output_labels", GGUF_STRING, &model->labels, &model->label_count);
     }
 }
 
@@ -169,11 +187,12 @@ Verdict model_open(Model *model, const uint8_t *bytes, size_t size, int descript
         return model->verdict;
     require(model, gguf_is(&file, "general.architecture", "bert"), MODEL_UNSUPPORTED, "it", "is not BERT");
     model->is_unigram = gguf_bytes(&file, "commonplace.unigram.offsets", &model->unigram.offsets);
-    require(model, model->is_unigram || gguf_is(&file, "tokenizer.ggml.model", "bert"), MODEL_UNSUPPORTED, "it",
-            "has neither WordPiece nor sorted Unigram pieces");
+    model->tokenizes = model->is_unigram || gguf_is(&file, "tokenizer.ggml.model", "bert");
+    require(model, model->tokenizes || gguf_is(&file, "tokenizer.ggml.model", "gpt2"), MODEL_UNSUPPORTED, "it",
+            "has neither WordPiece, sorted Unigram pieces nor byte pairs");
     if (gguf_field(&file, "general.name", GGUF_STRING, &model->name))
         model->name = read_string(&model->name);
-    if (read_dimensions(model, &file) && (model->is_unigram ? read_unigrams : read_word_pieces)(model, &file))
+    if (read_dimensions(model, &file) && read_vocabulary(model, &file))
         find_weights(model, &file, bytes);
     return model->verdict;
 }

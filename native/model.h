@@ -23,12 +23,15 @@ typedef struct {
     uint32_t outputs; // the width, or a classifier's count of labels
     uint32_t opening, separator;
     float epsilon;
+    bool tokenizes; // false for byte pairs, which are left to the caller
     bool is_unigram;
     bool lowercase, strip_accents; // for WordPiece
     Pooling pooling;
     Vocabulary vocabulary;
     Unigram unigram;
     Bytes name;
+    Bytes labels; // a classifier's, as GGUF strings
+    uint64_t label_count;
     // The token table is most of the file. Its rows are read, since each mapped one would keep many pages resident.
     int descriptor;
     size_t tokens_offset;
@@ -46,4 +49,5 @@ Verdict model_open(Model *model, const uint8_t *bytes, size_t size, int descript
 void model_close(Model *model);
 
 // Gives the tokens, for the caller to free, or NULL if memory ran out. WordPiece takes words that are normalised.
+// Only for a model that `tokenizes`.
 uint32_t *tokenize(const Model *model, Bytes text, size_t *count);

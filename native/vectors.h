@@ -1,4 +1,4 @@
-// The vector types of GCC and Clang. A kernel's file defines LANES (4 or 8) and TARGET before it includes this.
+// The vector types of GCC and Clang. A kernel's file defines LANES (4, 8 or 16) and TARGET before it includes this.
 #pragma once
 
 #include "kernels.h"
@@ -10,11 +10,14 @@ typedef float Floats __attribute__((vector_size(4 * LANES)));
 typedef uint32_t Words __attribute__((vector_size(4 * LANES)));
 typedef int32_t Ints __attribute__((vector_size(4 * LANES)));
 
-#if LANES == 8
-#define EACH_LANE(lane, x)                                                                                             \
-    lane(0, x), lane(1, x), lane(2, x), lane(3, x), lane(4, x), lane(5, x), lane(6, x), lane(7, x)
+#define FOUR_LANES(lane, i, x) lane(i, x), lane(i + 1, x), lane(i + 2, x), lane(i + 3, x)
+#define EIGHT_LANES(lane, i, x) FOUR_LANES(lane, i, x), FOUR_LANES(lane, i + 4, x)
+#if LANES == 16
+#define EACH_LANE(lane, x) EIGHT_LANES(lane, 0, x), EIGHT_LANES(lane, 8, x)
+#elif LANES == 8
+#define EACH_LANE(lane, x) EIGHT_LANES(lane, 0, x)
 #else
-#define EACH_LANE(lane, x) lane(0, x), lane(1, x), lane(2, x), lane(3, x)
+#define EACH_LANE(lane, x) FOUR_LANES(lane, 0, x)
 #endif
 #define SAME(i, x) (x)
 #define PARTNER(i, distance) ((i) ^ (distance))
@@ -42,7 +45,10 @@ INLINE void store_bytes(int8_t *to, const Ints block[BLOCK / LANES]);
 
 // Lanes 0 and 1 of every four are one half and lanes 2 and 3 the other. Each lane gets the sum of its half.
 INLINE Floats half_sums(Floats x) {
-#if LANES == 8
+#if LANES >= 16
+    x += SWAP(x, 8);
+#endif
+#if LANES >= 8
     x += SWAP(x, 4);
 #endif
     return x + SWAP(x, 1);
@@ -54,7 +60,10 @@ INLINE float sum_of(Floats x) {
 }
 
 INLINE float largest_of(Floats x) {
-#if LANES == 8
+#if LANES >= 16
+    x = larger(x, SWAP(x, 8));
+#endif
+#if LANES >= 8
     x = larger(x, SWAP(x, 4));
 #endif
     x = larger(x, SWAP(x, 2));

@@ -3,7 +3,7 @@
 from typing import BinaryIO, final
 
 def kernels() -> list[str]:
-    """The kernels that this processor can run, best first."""
+    """The kernels that this processor can run and that agree with the portable one, best first."""
 
 @final
 class Encoder:
@@ -15,11 +15,13 @@ class Encoder:
     name: str
     kernel: str
     classifies: bool
+    labels: list[str]
     outputs: int
     window: int
     type_count: int
     opening: int
     separator: int
+    tokenizes: bool  # false for byte pairs, where `tokenize` raises NotImplementedError
     is_unigram: bool
     lowercase: bool
     strip_accents: bool

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import llama_cpp as llama
 
+from appliance.inference.native import NativeModel, Unsupported
 from appliance.inference.runtime import Runtime
 from appliance.inference.scores import Entailment, softmax
 
@@ -12,12 +13,23 @@ _LABELS = ("entailment", "neutral", "contradiction")
 
 
 class Judge:
-    """A RoBERTa-style classifier trained for natural language inference."""
+    """A RoBERTa-style classifier trained for natural language inference.
 
-    def __init__(self, path: Path, *, threads: int = 1) -> None:
-        self._runtime = Runtime(path, "judge", _judges, window=WINDOW, threads=threads)
+    It runs on the native encoder with llama.cpp's tokenizer. A file that the encoder cannot run, such as the 4-bit
+    copy, is left to llama.cpp altogether. `threads` is for llama.cpp, and `kernel` for the native encoder.
+    """
+
+    def __init__(self, path: Path, *, threads: int = 1, kernel: str | None = None) -> None:
+        self._native: NativeModel | None = None
+        try:
+            self._native = native = NativeModel(path, "judge", window=WINDOW, kernel=kernel)
+        except Unsupported:
+            self._runtime = Runtime(path, "judge", _judges, window=WINDOW, threads=threads)
+            self._labels, self._window, self.engine = _labels(self._runtime), self._runtime.window, "llama.cpp"
+        else:
+            self._labels, self._window, self.engine = native.labels, native.window, native.engine
+            self._runtime = Runtime(path, "judge", lambda _: _are_known(native.labels), window=None, threads=1)
         self._opening, self._closing = self._runtime.frame()
-        self._labels = _labels(self._runtime)
         self.fingerprint: str = self._runtime.fingerprint
 
     def score(self, premise: str, hypothesis: str) -> Entailment | None:
@@ -25,15 +37,21 @@ class Judge:
         with self._runtime.turn():
             first, second = self._runtime.tokenize(premise), self._runtime.tokenize(hypothesis)
             tokens = [*self._opening, *first, *self._closing, *self._closing, *second, *self._closing]
-            if len(tokens) > self._runtime.window:
+            if len(tokens) > self._window:
                 return None
-            logits = self._runtime.pool(tokens, len(_LABELS))
+            logits = self._native.pool(tokens) if self._native else self._runtime.pool(tokens, len(_LABELS))
         probabilities = dict(zip(self._labels, softmax(logits), strict=True))
         return Entailment(*(probabilities[label] for label in _LABELS))
 
     def close(self) -> None:
         """Free the model."""
         self._runtime.close()
+        if self._native:
+            self._native.close()
+
+
+def _are_known(labels: list[str]) -> bool:
+    return sorted(labels) == sorted(_LABELS)
 
 
 def _labels(runtime: Runtime) -> list[str]:
@@ -47,5 +65,5 @@ def _judges(runtime: Runtime) -> bool:
     return (
         runtime.pooling == llama.LLAMA_POOLING_TYPE_RANK
         and runtime.field("tokenizer.ggml.token_type_count") == "1"
-        and sorted(_labels(runtime)) == sorted(_LABELS)
+        and _are_known(_labels(runtime))
     )

@@ -19,16 +19,16 @@ class Unsupported(ModelUnavailable):
 
 
 class NativeModel:
-    """An embedder or a reranker. Any number of threads may run it at once, and any of them may close it."""
+    """An embedder, reranker or judge. Any number of threads may run it at once, and any of them may close it."""
 
     def __init__(self, path: Path, role: Role, *, window: int, kernel: str | None = None) -> None:
         if kernel is not None and kernel not in kernels():
             raise Invalid(f"This processor has no kernel called {kernel!r}. Choose {', '.join(kernels())}.")
         self._subject = f"The {role} {path}"
         self.fingerprint = sound_fingerprint(path, role)
-        encoder = self._map(path, kernel)
-        ranks = encoder.classifies and encoder.outputs == 1 and encoder.type_count > 1
-        if not (ranks if role == "reranker" else not encoder.classifies):
+        encoder = self._map(path, role, kernel)
+        self.labels = [label.lower() for label in encoder.labels]
+        if not _suits(encoder, role):
             raise ModelUnavailable(
                 f"{self._subject} is the wrong kind of model for that role. "
                 "Choose another in the settings; docs/running-the-box.md says what each role takes."
@@ -41,10 +41,13 @@ class NativeModel:
         self.dimensions = encoder.outputs
         self.opening, self.closing = [encoder.opening], [encoder.separator]
 
-    def _map(self, path: Path, kernel: str | None) -> Encoder:
+    def _map(self, path: Path, role: Role, kernel: str | None) -> Encoder:
         try:
             with path.open("rb") as file:
-                return Encoder(file, kernel=kernel)
+                encoder = Encoder(file, kernel=kernel)
+            if role != "judge" and not encoder.tokenizes:  # the judge borrows llama.cpp's tokenizer
+                raise NotImplementedError("it has neither WordPiece nor sorted Unigram pieces")
+            return encoder
         except OSError as error:
             raise ModelUnavailable(f"Cannot read the model {path}: {error.strerror}. {REMEDY}") from error
         except ValueError as error:
@@ -62,7 +65,7 @@ class NativeModel:
         return array("I", encoder.tokenize(normalized.encode(errors="replace")))
 
     def pool(self, first: Sequence[int], second: Sequence[int] = ()) -> Sequence[float]:
-        """The embedding, or the logit, of one input. Its `second` part has token type 1."""
+        """The embedding, or the logits, of one input. Its `second` part has token type 1."""
         try:
             values = array("f", self._open().run(array("I", [*first, *second]).tobytes(), len(first)))
         except MemoryError:
@@ -81,3 +84,11 @@ class NativeModel:
         if (encoder := self._encoder) is None:
             raise ModelUnavailable(f"{self._subject} has been closed. Load it again to use it.")
         return encoder
+
+
+def _suits(encoder: Encoder, role: Role) -> bool:
+    if role == "reranker":
+        return encoder.classifies and encoder.outputs == 1 and encoder.type_count > 1
+    if role == "judge":
+        return encoder.classifies and encoder.outputs == len(encoder.labels) and encoder.type_count == 1
+    return not encoder.classifies

@@ -38,11 +38,12 @@ def start_backend() -> object:
 class Runtime:
     """A model and its one context. `suits` says whether the model can play the role, before it is asked to run.
 
-    Call the methods inside `with runtime.turn():`, as a context has no lock of its own.
+    Call the methods inside `with runtime.turn():`, as a context has no lock of its own. Without a `window` only
+    the vocabulary is loaded, and the methods that tokenize are all that work.
     """
 
     def __init__(
-        self, path: Path, role: Role, suits: Callable[["Runtime"], bool], *, window: int, threads: int
+        self, path: Path, role: Role, suits: Callable[["Runtime"], bool], *, window: int | None, threads: int
     ) -> None:
         self._name = f"The {role} {path}"
         self._lock = threading.Lock()
@@ -51,7 +52,7 @@ class Runtime:
         self.fingerprint = sound_fingerprint(path, role)
         start_backend()
         with ExitStack() as cleanup:
-            self.model = self._load(path, mapped=role != "advisor")
+            self.model = self._load(path, mapped=role != "advisor", weights=window is not None)
             cleanup.callback(llama.llama_model_free, self.model)
             self.vocabulary: Any = llama.llama_model_get_vocab(self.model)
             self.architecture = self.field("general.architecture")
@@ -60,14 +61,16 @@ class Runtime:
                     f"{self._name} is the wrong kind of model for that role. "
                     "Choose another in the settings; docs/running-the-box.md says what each role takes."
                 )
-            self.window = min(window, llama.llama_model_n_ctx_train(self.model))
-            self.context = self._open_context(threads, role)
-            cleanup.callback(llama.llama_free, self.context)
+            if window is not None:
+                self.window = min(window, llama.llama_model_n_ctx_train(self.model))
+                self.context = self._open_context(threads, role)
+                cleanup.callback(llama.llama_free, self.context)
             self._strips_accents = self.field("tokenizer.ggml.normalizer.strip_accents") == "true"
             self._cleanup = cleanup.pop_all()
 
-    def _load(self, path: Path, *, mapped: bool) -> Any:
+    def _load(self, path: Path, *, mapped: bool, weights: bool) -> Any:
         options = llama.llama_model_default_params()
+        options.vocab_only = not weights
         if not mapped:  # weights are repacked for the CPU, and a mapped file would stay in memory beside that copy
             options.load_mode = llama.LLAMA_LOAD_MODE_NONE
         options.n_gpu_layers = 0

@@ -17,6 +17,7 @@ from appliance.inference.catalogue import MINILM, catalogue
 from appliance.inference.embedder import Embedder
 from appliance.inference.grader import Grader
 from appliance.inference.judge import Judge
+from appliance.inference.native import kernels
 from appliance.inference.runtime import Runtime
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
@@ -115,9 +116,12 @@ def test_a_closed_model_says_so(models):
         embedder.embed("hello")
 
 
-def test_the_judge_matches_the_original_weights(judge):
-    for premise, hypothesis, expected in REFERENCE["judge"]["outputs"]:
-        assert list(judge.score(premise, hypothesis)) == pytest.approx(expected, abs=TOLERANCE), hypothesis
+@pytest.mark.parametrize("kernel", [kernel for kernel in kernels() if kernel.startswith("avx")] or kernels()[:1])
+def test_the_judge_matches_the_original_weights(models, kernel):
+    with closing(Judge(models["judge"], kernel=kernel)) as judge:
+        assert judge.engine == f"native {kernel}"
+        for premise, hypothesis, expected in REFERENCE["judge"]["outputs"]:
+            assert list(judge.score(premise, hypothesis)) == pytest.approx(expected, abs=TOLERANCE), hypothesis
 
 
 def test_the_judge_reads_a_full_window_and_declines_one_token_more(judge):

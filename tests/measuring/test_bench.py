@@ -49,6 +49,7 @@ def test_a_tuned_quantization_is_made_without_the_hub_and_judges_as_the_original
     copy = cache.locate("judge", saved.models.judge)
     assert (saved.dream.threads, copy.stat().st_size < original.stat().st_size) == (2, True)
     judge = Judge(copy)
+    assert judge.engine == "llama.cpp"
     assert judge.score("The wiki is backed up every night.", "The wiki gets a nightly backup.").entails > 0.8
     assert judge.score("The wiki is backed up every night.", "The wiki is never backed up.").contradicts > 0.8
     judge.close()

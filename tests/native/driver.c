@@ -52,12 +52,13 @@ static void check_product(const Kernel *kernel, int8_t weight, float sign, size_
 }
 
 static void products(void) {
-    size_t rank = 0;
-    for (; kernel_at(rank); rank++)
+    for (size_t rank = 0; kernel_at(rank); rank++) {
         for (size_t peaks = 0; peaks <= BLOCK; peaks++)
             for (int signs = 0; signs < 4; signs++)
                 check_product(kernel_at(rank), signs & 1 ? 127 : -128, signs & 2 ? 1 : -1, peaks);
-    printf("{\"kernels\": %zu}\n", rank);
+        printf("%s\"%s\"", rank ? ", " : "[", kernel_at(rank)->name);
+    }
+    puts("]");
 }
 
 // Gives how many kernels came to a finite result.
@@ -100,6 +101,8 @@ static void damage(uint8_t *file, size_t size, size_t header) {
 }
 
 static size_t read_random_text(const Model *model) {
+    if (!model->tokenizes)
+        return 0;
     size_t length = below(below(8) ? 12 : 600), odd = below(3);
     uint8_t *text = malloc(length);
     for (size_t i = 0; i < length; i++)

@@ -21,14 +21,20 @@ from tests.native.tiny_bert import TOKENS, write_bert
 
 HERE = Path(__file__).parent
 NATIVE = HERE.parents[1] / "native"
+COMPILER = [os.environ.get("CC", "cc"), "-std=c11", "-Og", "-Wall", "-Wextra", "-I", NATIVE]
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
 @pytest.fixture(scope="module")
-def driver(tmp_path_factory):
-    program = tmp_path_factory.mktemp("driver") / "driver"
+def objects(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("objects")
     sources = [HERE / "driver.c", *(source for source in NATIVE.glob("*.c") if source.name != "binding.c")]
-    flags = ["-std=c11", "-Og", "-Wall", "-Wextra", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    subprocess.run([os.environ.get("CC", "cc"), *flags, "-I", NATIVE, *sources, "-lm", "-o", program], check=True)
+    subprocess.run([*COMPILER, *SANITIZERS, "-c", *sources], cwd=folder, check=True)
+    return list(folder.iterdir())
+
+
+def link_driver(objects, program):
+    subprocess.run([*COMPILER, *SANITIZERS, *objects, "-lm", "-o", program], check=True)
 
     def run(*arguments):
         done = subprocess.run([program, *map(str, arguments)], capture_output=True, text=True, timeout=120)
@@ -38,8 +44,25 @@ def driver(tmp_path_factory):
     return run
 
 
+@pytest.fixture(scope="module")
+def driver(objects, tmp_path_factory):
+    return link_driver(objects, tmp_path_factory.mktemp("driver") / "driver")
+
+
 def test_no_kernel_overflows_on_the_worst_input(driver):
-    assert driver("products") == {"kernels": len(kernels())}
+    assert driver("products") == kernels()
+
+
+@pytest.mark.skipif("avx2" not in kernels(), reason="The emulation needs AVX2.")
+@pytest.mark.parametrize("instruction", ["RIGHT_VNNI", "WRONG_VNNI"])
+def test_the_vnni_kernel_is_exact_in_emulation_and_steps_aside_for_a_wrong_instruction(objects, tmp_path, instruction):
+    emulated = tmp_path / "kernel_avxvnni.o"
+    emulation = ["-include", HERE / "emulated_vnni.h", f"-D{instruction}"]
+    subprocess.run([*COMPILER, *emulation, "-c", NATIVE / "kernel_avxvnni.c", "-o", emulated], check=True)
+    others = [file for file in objects if file.name != emulated.name]
+    used = link_driver([emulated, *others], tmp_path / "driver")("products")
+    assert ("avxvnni" in used) == (instruction == "RIGHT_VNNI")
+    assert used[-3:] == ["avx2", "ssse3", "portable"]
 
 
 @pytest.mark.parametrize("pooling", ["MEAN", "RANK"])

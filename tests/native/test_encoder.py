@@ -49,7 +49,8 @@ def cosine(a, b):
 
 def test_the_kernels_follow_the_processors_flags(models):
     flags = set(Path("/proc/cpuinfo").read_text().split()) if platform.machine() == "x86_64" else set()
-    needs = {"avx2": {"avx2", "fma"}, "ssse3": {"ssse3"}, "portable": set()}
+    needs = {"avx512": {"avx512bw", "avx512dq", "avx512vl", "avx512_vnni"}, "avxvnni": {"avx2", "fma", "avx_vnni"}}
+    needs |= {"avx2": {"avx2", "fma"}, "ssse3": {"ssse3"}, "portable": set()}
     assert kernels() == [kernel for kernel, needed in needs.items() if needed <= flags]
     assert Embedder(models["embedder"]).engine == f"native {kernels()[0]}"
     with pytest.raises(Invalid, match=r"no kernel called 'mmx'.*portable"):
