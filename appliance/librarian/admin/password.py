@@ -25,6 +25,12 @@ def is_claimed(library: Library) -> bool:
     return bool(library.nervous.recall(_PASSWORD))
 
 
+def find_salt(library: Library) -> str:
+    """It changes whenever a password is set."""
+    stored = library.nervous.recall(_PASSWORD)
+    return stored.split("$")[4] if stored else ""
+
+
 def claim_code(library: Library, caller: Caller) -> str | None:
     """The same code until it is used, and None from then on."""
     caller.require_owner("see the claim code")
@@ -82,9 +88,13 @@ def _store(nervous: Nervous, hashed: str) -> None:
         sessions.end_all(nervous)
 
 
-def _new_hash(password: str) -> str:
+def check_length(password: str) -> None:
     if not SHORTEST <= len(password) <= LONGEST:
         raise Invalid(f"A password has {SHORTEST} to {LONGEST:,} characters. A few words in a row do well.")
+
+
+def _new_hash(password: str) -> str:
+    check_length(password)
     return _hash(password, secrets.token_hex(16), *_COST)
 
 

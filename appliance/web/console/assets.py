@@ -1,4 +1,4 @@
-"""The stylesheet, the script and the icon."""
+"""The stylesheets, the scripts and the icon."""
 
 import functools
 from importlib import resources
@@ -11,7 +11,13 @@ from appliance.web.console import ROOT
 from appliance.web.console.guard import OPEN
 from appliance.web.console.visit import Segment
 
-TYPES = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}
+TYPES = {
+    "console.css": "text/css",
+    "console.js": "text/javascript",
+    "forms.css": "text/css",
+    "forms.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
 
 
 def asset_url(name: str) -> str:

@@ -1,13 +1,16 @@
 """Claiming the box, signing in and out, and changing the password."""
 
+from contextlib import AbstractContextManager
+
 from litestar import get, post
 
 from appliance.core.access import OWNER
-from appliance.core.errors import CommonplaceError, Invalid
+from appliance.core.errors import CommonplaceError
 from appliance.librarian.admin import password
 from appliance.nervous import sessions
+from appliance.web.console.field_errors import InvalidField, at_field
 from appliance.web.console.guard import OPEN
-from appliance.web.console.visit import Notice, Page, TheVisit, Visit, inside
+from appliance.web.console.visit import Notice, Page, TheVisit, Visit, inside, redirect, remember
 
 MAX_OPEN_FORM = 64_000  # bytes; these forms need no session, so anyone on the LAN can have them held in memory
 
@@ -22,10 +25,11 @@ def claim(visit: TheVisit) -> Page:
     if password.is_claimed(visit.library):
         return visit.go("/login")
     try:
-        with visit.shared.attempts.counted(_address(visit)):
-            password.claim(visit.library, visit.field("code"), _new_password(visit))
+        new = _new_password(visit)
+        with at_field("code"), _counted(visit):
+            password.claim(visit.library, visit.field("code"), new)
     except CommonplaceError as error:
-        return visit.page("claim", code=error.status, notice=Notice(error.detail, bad=True))
+        return visit.page("claim", code=error.status, notice=visit.refusal(error))
     return _signed_in(visit, "")
 
 
@@ -39,10 +43,10 @@ def login_form(visit: TheVisit) -> Page:
 @post("/login", sync_to_thread=True, opt={OPEN: True}, request_max_body_size=MAX_OPEN_FORM)
 def login(visit: TheVisit) -> Page:
     try:
-        with visit.shared.attempts.counted(_address(visit)):
+        with _counted(visit):
             password.check(visit.library, visit.field("password"))
     except CommonplaceError as error:
-        return visit.page("login", code=error.status, notice=Notice(error.detail, bad=True))
+        return visit.page("login", code=error.status, notice=visit.refusal(error))
     return _signed_in(visit, inside(visit.field("next")))
 
 
@@ -54,7 +58,7 @@ def logout(visit: TheVisit) -> Page:
 
 @post("/password", sync_to_thread=True)
 def change_password(visit: TheVisit) -> Page:
-    with visit.shared.attempts.counted(_address(visit)):
+    with at_field("current"), _counted(visit):
         password.check(visit.library, visit.field("current"))
     password.set_password(visit.library, OWNER, _new_password(visit))
     return _signed_in(visit, "/settings", Notice("The password is changed, and every other browser is signed out."))
@@ -62,19 +66,23 @@ def change_password(visit: TheVisit) -> Page:
 
 def _new_password(visit: Visit) -> str:
     if "again" in visit.form and visit.field("again") != visit.field("password"):
-        raise Invalid("The two passwords differ. Type them again.")
+        raise InvalidField("again", "The two passwords differ. Type them again.")
+    with at_field("password"):
+        password.check_length(visit.field("password"))
     return visit.field("password")
 
 
 def _signed_in(visit: Visit, path: str, notice: Notice | None = None) -> Page:
     secret = sessions.begin(visit.library.nervous, visit.library.clock.now())
-    if notice:
-        visit.shared.notices[secret] = notice
-    return visit.with_cookie(visit.go(path), secret)
+    shared = visit.shared
+    remember(shared.former, secret, (visit.secret, *shared.former.get(visit.secret, ())[:4]), most=100)
+    visit.tell(notice or shared.held.pop(visit.secret, None) or Notice(""), secret)
+    return visit.with_cookie(redirect(path), secret)
 
 
-def _address(visit: Visit) -> str:
-    return visit.request.client.host if visit.request.client else ""
+def _counted(visit: Visit) -> AbstractContextManager[None]:
+    address = visit.request.client.host if visit.request.client else ""
+    return visit.shared.attempts.counted(address, at=password.find_salt(visit.library))
 
 
 HANDLERS = [claim_form, claim, login_form, login, logout, change_password]

@@ -30,10 +30,10 @@ from appliance.web.console import (
     today,
 )
 from appliance.web.console.attempts import Attempts
-from appliance.web.console.guard import OPEN, Forged, Guard, SignedOut, add_headers, visit_of
+from appliance.web.console.guard import OPEN, Forged, Guard, SignedOut, add_headers, is_from_elsewhere, visit_of
 from appliance.web.console.model_downloads import Pulls
 from appliance.web.console.templating import create_templates
-from appliance.web.console.visit import VISIT, Page, Shared, TheVisit, Visit
+from appliance.web.console.visit import VISIT, Notice, Page, Shared, TheVisit, Visit, remember
 from appliance.web.litestar_internals import LeanLitestar, hung_up
 from appliance.web.routing import MAX_REQUEST_BYTES, AnyRequest
 
@@ -43,6 +43,7 @@ PARTS = (
     *(assets, sign_in, today, review, exposures, notes, notebook, dreams, board, agents, limits, system, settings),
     *(rules,),
 )
+MOST_HELD = 16  # forms that wait for their browser to sign in
 REFUSALS = {404: "There is no such page.", 405: "There is no such page.", 413: "That is too much to send at once."}
 
 
@@ -76,15 +77,13 @@ def front_door(visit: TheVisit) -> Page:
 
 def _error_page(visit: Visit, error: Exception) -> Page:
     request = visit.request
+    is_own_form = bool(visit.form) and "x-token" not in request.headers and not is_from_elsewhere(request)
     if isinstance(error, SignedOut):
-        wanted = (request.scope.get("raw_path") or b"") + b"?" + request.scope["query_string"]
-        back = f"?{urlencode({'next': wanted.rstrip(b'?')})}" if request.method == "GET" else ""
-        return visit.go(f"/login{back * (request.scope['path'] != ROOT)}" if is_claimed(visit.library) else "/claim")
+        return _ask_to_sign_in(visit, holding=is_own_form)
     if isinstance(error, CommonplaceError):
         status, detail = error.status, error.detail
-        is_form = request.method == "POST" and "x-token" not in request.headers
-        if is_form and visit.signed_in and not isinstance(error, Forged):
-            return visit.go(visit.came_from, detail, bad=True)
+        if is_own_form and visit.signed_in and not isinstance(error, Forged):
+            return visit.go_with(visit.came_from, visit.refusal(error))
     elif hung_up(error):
         status, detail = 400, "The request broke off. Send it again."
     elif isinstance(error, HTTPException) and error.status_code < 500:
@@ -92,4 +91,23 @@ def _error_page(visit: Visit, error: Exception) -> Page:
     else:
         log.error("%s %a failed.", request.method, request.scope["path"], exc_info=error)
         status, detail = 500, "The box failed at this page. Its log has the cause; please report it."
-    return visit.page("error", code=status, detail=detail, status=status)
+    is_kept = is_own_form and visit.signed_in and bool(visit.came_from)
+    page = visit.page("error", code=status, detail=detail, status=status, back=is_kept and visit.came_from)
+    if is_kept:
+        visit.tell(Notice("That did not go through. Check it, and send it again.", bad=True, typed=visit.typed()))
+    return page
+
+
+def _ask_to_sign_in(visit: Visit, *, holding: bool) -> Page:
+    if not is_claimed(visit.library):
+        return visit.go("/claim")
+    if visit.request.method == "GET":
+        wanted = f"{visit.path}?{visit.request.scope['query_string'].decode(errors='replace')}".rstrip("?")
+    else:
+        wanted = ROOT + visit.came_from
+    reply = visit.go("/login" if wanted == ROOT else f"/login?{urlencode({'next': wanted})}")
+    if not holding:
+        return reply
+    said = "You had been signed out, so that was not done. Check it, and send it again."
+    remember(visit.shared.held, visit.secret, Notice(said, warn=True, typed=visit.typed()), most=MOST_HELD)
+    return visit.with_cookie(reply, visit.secret)

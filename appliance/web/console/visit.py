@@ -2,23 +2,26 @@
 
 import hmac
 import re
+import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlencode, urlsplit
 
-import msgspec
 from jinja2 import Environment
 from litestar import Response
 from litestar.di import NamedDependency
 from litestar.params import PathParameter, SkipValidation
 
-from appliance.core.errors import Invalid
+from appliance.core.errors import CommonplaceError, Stale
 from appliance.dream.service import Dreamer
 from appliance.librarian.library import Library
 from appliance.nervous import sessions
 from appliance.web.console import ROOT, Console
 from appliance.web.console.attempts import Attempts
+from appliance.web.console.field_errors import StaleField, field_of
+from appliance.web.console.field_errors import check_form as check_form
+from appliance.web.console.forms import Typed, complete_forms, fingerprint, is_edited, read_shown
 from appliance.web.console.model_downloads import Pulls
 from appliance.web.routing import AnyRequest
 
@@ -38,6 +41,9 @@ class Notice:
     bad: bool = False
     undo: str | None = None  # where a POST takes it back
     secret: str | None = None  # a key that has just been made
+    warn: bool = False  # it was done, but not all of it, or with a catch
+    link: tuple[str, str] | None = None  # the words and the path of a page that shows the effect
+    typed: Typed | None = None  # to be put back into its form
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,8 @@ class Shared:
     attempts: Attempts
     pulls: Pulls
     notices: dict[str, Notice] = field(default_factory=dict)  # by session
+    held: dict[str, Notice] = field(default_factory=dict)  # by browser: a form that met an ended session
+    former: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by session: its browser's earlier cookies
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,7 @@ class Visit:
     secret: str  # the cookie. Before signing in it is a random one, which only ties a form to its browser
     signed_in: bool
     form: Mapping[str, list[str]] = field(default_factory=dict)
+    told: dict[str, Notice] = field(default_factory=dict)  # what this request left for the next page, by session
 
     @property
     def library(self) -> Library:
@@ -69,8 +78,13 @@ class Visit:
 
     @property
     def token(self) -> str:
-        """Against CSRF: only a page that was sent to this browser knows it."""
-        return hmac.new(self.secret.encode(), b"form", "sha256").hexdigest()
+        """Against CSRF: only a page that was sent to this browser knows one. No two are alike, so it names its form."""
+        return sign_token(self.secret, secrets.token_hex(8))
+
+    @property
+    def path(self) -> str:
+        """As it was sent, with its escapes."""
+        return (self.request.scope.get("raw_path") or b"").decode(errors="replace")
 
     @property
     def origin(self) -> str:
@@ -90,6 +104,27 @@ class Visit:
     def field(self, name: str) -> str:
         return self.form.get(name, [""])[0].replace("\r\n", "\n")
 
+    def edited(self, now: Mapping[str, str]) -> dict[str, str]:
+        """Those of these fields that the owner changed, given what each holds now. A tick is "on" or empty."""
+        shown, changed = read_shown(self.form), {}
+        for name, value in now.items():
+            present = fingerprint([value])
+            if is_edited(self.form, name) and fingerprint([self.field(name)]) != present:
+                if shown.get(name, present) != present:
+                    newer = f"“{value}”" if value else "nothing"
+                    said = "This was changed" if len(value) > 200 else f"This was changed to {newer}"
+                    raise StaleField(name, f"{said} while your page was open. Save again to put yours in its place.")
+                changed[name] = self.field(name)
+        return changed
+
+    def typed(self) -> Typed:
+        return Typed(self.path, self.form)
+
+    def refusal(self, error: CommonplaceError) -> Notice:
+        """It puts what was typed back into the form, with the error at its field."""
+        typed = Typed(self.path, self.form, error.detail, field_of(error), isinstance(error, Stale))
+        return Notice(error.detail, bad=True, typed=typed)
+
     def query(self, name: str) -> str | None:
         return self.request.query_params.get(name) or None
 
@@ -107,8 +142,9 @@ class Visit:
         return None if self.is_refresh else self.shared.notices.pop(self.secret, None)
 
     def page(self, template: str, /, *, code: int = 200, notice: Notice | None = None, **values: Any) -> Page:
-        values |= {"visit": self, "notice": notice or self.take_notice()}
-        html = self.shared.templates.get_template(f"{template}.html").render(values)
+        notice = self._with_typed(notice) if notice else self.take_notice()
+        html = self.shared.templates.get_template(f"{template}.html").render(values, visit=self, notice=notice)
+        html = complete_forms(html, self.path, notice.typed if notice else None)
         reply = Page(html.encode(errors="replace").decode(), media_type="text/html", status_code=code)
         return reply if self.signed_in else self.with_cookie(reply, self.secret)
 
@@ -120,11 +156,27 @@ class Visit:
         bad: bool = False,
         undo: str | None = None,
         secret: str | None = None,
+        warn: bool = False,
+        link: tuple[str, str] | None = None,
     ) -> Page:
         """Lead to another page of the console, and tell it what happened."""
-        if text and self.signed_in:
-            self.shared.notices[self.secret] = Notice(text, bad, undo, secret)
-        return Page("", media_type="text/html", status_code=303, headers={"Location": ROOT + path})
+        if self.signed_in and (text or self.request.method == "POST"):
+            self.tell(Notice(text or "", bad, undo, secret, warn, link))
+        return redirect(path)
+
+    def go_with(self, path: str, notice: Notice) -> Page:
+        self.tell(notice)
+        return redirect(path)
+
+    def tell(self, notice: Notice, session: str | None = None) -> None:
+        """Leave a notice for the next page."""
+        session = session or self.secret
+        self.told[session] = self.shared.notices[session] = self._with_typed(notice)
+
+    def _with_typed(self, notice: Notice) -> Notice:
+        if notice.bad and self.form and not notice.typed:
+            return replace(notice, typed=Typed(self.path, self.form, notice.text))
+        return notice
 
     def with_cookie(self, reply: Page, secret: str) -> Page:
         reply.set_cookie(
@@ -142,12 +194,18 @@ class Visit:
 TheVisit = NamedDependency[SkipValidation[Visit]]
 
 
-def check_form(fields: Mapping[str, object], shape: type[T]) -> T:
-    """A form's fields, held to the same types as the API's JSON."""
-    try:
-        return msgspec.convert(fields, shape)
-    except msgspec.ValidationError as error:
-        raise Invalid(f"{str(error).replace('`$.', '`')}. Correct that, and try again.") from None
+def redirect(path: str) -> Page:
+    return Page("", media_type="text/html", status_code=303, headers={"Location": ROOT + path})
+
+
+def sign_token(secret: str, name: str) -> str:
+    return name + hmac.new(secret.encode(), f"form {name}".encode(), "sha256").hexdigest()
+
+
+def remember(latest: dict[str, T], key: str, value: T, *, most: int) -> None:
+    latest[key] = value
+    for oldest in list(latest)[:-most]:
+        latest.pop(oldest, None)
 
 
 def cookie_name(request: AnyRequest) -> str:

@@ -10,6 +10,10 @@ document.addEventListener("keydown", (event) => {
   const target = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
   if (!target) return;
   event.preventDefault();
+  // A key that bounces would act on the next page, unseen.
+  const [lastKey, lastAt] = JSON.parse(sessionStorage.getItem("shortcut") ?? "[]");
+  if (target.form && lastKey === event.key && Date.now() - lastAt < 600) return;
+  sessionStorage.setItem("shortcut", JSON.stringify([event.key, Date.now()]));
   target.click();
   (target.closest("details")?.querySelector("textarea") ?? target).focus();
 });
@@ -75,7 +79,8 @@ async function follow(part) {
 function replace(part, fresh) {
   if ("live" in fresh.dataset) part.dataset.live = fresh.dataset.live;
   else delete part.dataset.live;
-  if (fresh.innerHTML === part.innerHTML) return;
+  const shown = (one) => one.innerHTML.replace(/name="token" value="\w+"/g, "");
+  if (shown(fresh) === shown(part) || part.querySelector("[data-typed]")) return;
   const controls = () => [...part.querySelectorAll("a, button")];
   const identity = (control) => control.href ?? control.form?.action;
   const focused = controls().includes(document.activeElement) && identity(document.activeElement);
