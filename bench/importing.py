@@ -1,8 +1,6 @@
-"""Whether import time grows in step with the number of files, and what a sync with nothing to do costs.
+"""What an import waits for the disk, whether its time grows in step with its files, and what an idle sync costs."""
 
-python -m bench.importing [FILES...]
-"""
-
+import argparse
 import contextlib
 import statistics
 import sys
@@ -22,22 +20,21 @@ MOST_GROWTH = 1.5  # of the time for each file, from the smallest import to the 
 WITHOUT_VECTORS = QUIET.replace("[models]", '[models]\nembedder = "absent.gguf"')
 
 
-def write_workspace(folder: Path, files: int) -> None:
-    """Four topic files of one section for each daily file."""
-    days = len(range(0, files, 5))
-    corpus.write_workspace(folder, range(files, files + days * corpus.SECTIONS_A_DAY))
-    for number in range(files - days):
+def write_workspace(folder: Path, topics: int, days: int) -> None:
+    """A topic file has one section, and becomes a note."""
+    corpus.write_workspace(folder, range(topics, topics + days * corpus.SECTIONS_A_DAY))
+    for number in range(topics):
         (folder / "memory" / f"topic-{number}.md").write_text(corpus.note_and_question(number)[0][1:])
 
 
-def measure(files: int, scratch: Path) -> float:
+def measure(files: int, daily: float, scratch: Path) -> float:
     """Prints the times, and returns the first import's seconds for each file."""
-    folder = scratch / "workspace"
-    write_workspace(folder, files)
+    folder, days = scratch / "workspace", round(daily * files)
+    write_workspace(folder, files - days, days)
     with contextlib.closing(RunningBox(scratch / "data", WITHOUT_VECTORS)) as box:
         client = Client(box.url, box.agent("scout").key)
         times = []
-        for label, expected in (("import", files - len(range(0, files, 5))), ("again", 0)):
+        for label, expected in (("import", files - days), ("again", 0)):
             started, worked = time.perf_counter(), time.process_time()
             report = import_path(client, folder, {"project": "ops", "dry_run": False}, lambda *_: None)
             times.append(time.perf_counter() - started)
@@ -57,10 +54,13 @@ def measure(files: int, scratch: Path) -> float:
 
 
 def main() -> None:
-    costs = []
-    for files in sorted(map(int, sys.argv[1:] or SIZES)):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", type=int, nargs="*", default=SIZES)
+    parser.add_argument("--daily", type=float, default=0, help="the share of daily files, which take longer to read")
+    chosen, costs = parser.parse_args(), []
+    for files in sorted(chosen.files):
         with tempfile.TemporaryDirectory() as scratch:
-            costs.append(measure(files, Path(scratch)))
+            costs.append(measure(files, chosen.daily, Path(scratch)))
     print(f"A file costs {costs[-1] / costs[0]:.2f} times as much in the largest import as in the smallest.")
     sys.exit(costs[-1] / costs[0] > MOST_GROWTH)
 

@@ -10,13 +10,14 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from os import urandom
 from pathlib import Path
 from typing import Literal
 
 TEMPORARY_SUFFIX = ".commonplace-tmp"
 PRIVATE = 0o600
+SYNCED_AT_ONCE = 20  # files
 
 Synced = Literal["nothing", "file", "file and folder"]
 
@@ -37,7 +38,7 @@ def replace_file(
     The bytes go to a temporary file beside it, whose name starts with `prefix`. `before_rename` is given that file when
     it is whole, and may raise to leave the old one in place.
     """
-    temporary = path.with_name(f"{prefix}{urandom(6).hex()}{TEMPORARY_SUFFIX}")
+    temporary = _name_temporary(path, prefix)
     try:
         _write(temporary, chunks, os.O_EXCL, mode=mode, sync=synced != "nothing")
         if before_rename:
@@ -48,6 +49,28 @@ def replace_file(
         raise
     if synced == "file and folder":
         sync_folder(path.parent)
+
+
+def replace_files(contents: Mapping[Path, bytes]) -> None:
+    """`replace_file` for several, with few waits for the disk. After a power cut, each is either old or new.
+
+    A file system serves the fsyncs that are waiting at one moment with one commit, so the files are synced side by
+    side. Each folder is synced once, after all the renames.
+    """
+    from concurrent.futures import ThreadPoolExecutor  # slow to load, and only the box has a use for it
+
+    temporaries = {path: _name_temporary(path, ".") for path in contents}
+    try:
+        with ThreadPoolExecutor(SYNCED_AT_ONCE) as pool:
+            list(pool.map(lambda path: _write(temporaries[path], [contents[path]], os.O_EXCL), contents))
+        for path, temporary in temporaries.items():
+            os.replace(temporary, path)
+    except (Exception, KeyboardInterrupt):
+        for temporary in temporaries.values():
+            temporary.unlink(missing_ok=True)
+        raise
+    for folder in dict.fromkeys(path.parent for path in contents):
+        sync_folder(folder)
 
 
 def append(path: Path, data: bytes) -> None:
@@ -77,6 +100,10 @@ def sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _name_temporary(path: Path, prefix: str) -> Path:
+    return path.with_name(f"{prefix}{urandom(6).hex()}{TEMPORARY_SUFFIX}")
 
 
 def _write(path: Path, chunks: Iterable[bytes], flags: int, *, mode: int = 0o666, sync: bool = True) -> None:

@@ -8,7 +8,7 @@ import contextlib
 import errno
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from os.path import islink
 from pathlib import Path
 
@@ -56,6 +56,15 @@ def write(path: Path, data: bytes, *, replacing: bytes | None = None) -> None:
     with _changing("write", path):
         make_folder(path.parent)
         disk.replace_file(path, [data], before_rename=lambda _: _require_unchanged(path, replacing))
+
+
+def write_all(contents: Mapping[Path, bytes]) -> None:
+    """`write` for several files, which share the waits for the disk. An error may leave any of them written."""
+    with contextlib.ExitStack() as stack:
+        for path in contents:
+            stack.enter_context(_changing("write", path))
+            make_folder(path.parent)
+        disk.replace_files(contents)
 
 
 def append(path: Path, data: bytes) -> None:

@@ -105,8 +105,11 @@ class Journal:
         if steps:
             record = self._open(change)
             files.write(record / f"{len(_batches(record)):06}.json.zst", _packed(steps))
+            new = [step.after for step in steps if step.after and not step.before]
+            files.write_all({self.notebook / version.path: version.data for version in new})
             for step in steps:
-                self.take(step)
+                if step.before:
+                    self.take(step)
         return dropped
 
     def commit(self, change: str) -> None:

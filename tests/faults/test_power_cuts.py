@@ -113,6 +113,15 @@ def import_a_file(box):
     return lambda: box.owner.call("POST", "/imports", {"files": [file], "project": "ops"})
 
 
+def import_files_in_one_batch(box):
+    """New files in two folders, and an edit that sends a note to the archive."""
+    import_a_file(box)()
+    texts = {"MEMORY.md": "- Rent is due monthly.\n- The van is red.\n", "memory/2025-03-01.md": "- Washed the van.\n"}
+    texts["memory/keys.md"] = "# Keys\n\nThe spare one hangs by the door.\n"
+    files = [{"path": path, "data": base64.b64encode(text.encode()).decode()} for path, text in texts.items()]
+    return lambda: box.owner.call("POST", "/imports", {"files": files, "project": "ops"})
+
+
 @pytest.mark.parametrize(
     "prepare",
     [
@@ -129,12 +138,14 @@ def import_a_file(box):
         archive_an_agents_writes,
         update_a_task,
         import_a_file,
+        import_files_in_one_batch,
         undo_an_import,
     ],
 )
 def test_cut_at_any_step_it_is_whole_or_absent_and_once_acknowledged_it_is_there(box, prepare, tmp_path, monkeypatch):
-    for module in (plan, undo):  # so that an import of two notes is cut between its batches too
-        monkeypatch.setattr(module, "BATCH", 1)
+    if prepare is not import_files_in_one_batch:
+        for module in (plan, undo):  # so that an import of two notes is cut between its batches too
+            monkeypatch.setattr(module, "BATCH", 1)
     act = prepare(box)
     before = memory(box.library)
     with RecordingOs(box.data) as recorder, monkeypatch.context() as patch:

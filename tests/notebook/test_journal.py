@@ -72,6 +72,21 @@ def test_a_change_cut_at_any_step_is_whole_or_absent_even_if_recovery_is_cut_too
     assert list(journal.steps("test/one")) == STEPS[::-1]
 
 
+def test_new_files_are_each_synced_before_any_is_renamed_and_share_the_sync_of_their_folder(tmp_path, monkeypatch):
+    journal, calls = journal_in(tmp_path), []
+
+    class ListingOs:
+        def __getattr__(self, name):
+            calls.extend([name] * (name in ("fsync", "replace")))
+            return getattr(os, name)
+
+    journal.apply("test/one", [Group(STEPS[2:])])
+    monkeypatch.setattr(disk, "os", ListingOs())
+    journal.apply("test/one", [Group([Step(str(n), None, Version(f"{n}.md", b"new"))]) for n in range(30)])
+    of_the_record = ["fsync", "replace", "fsync"]
+    assert calls == [*of_the_record, *["fsync"] * 30, *["replace"] * 30, "fsync"]
+
+
 def test_a_group_is_dropped_when_a_file_that_it_relies_on_has_changed(tmp_path):
     journal = journal_in(tmp_path)
     stale = Group(STEPS[:1], relies_on={"b.md": files.digest(b"an earlier b")})
