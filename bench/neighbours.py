@@ -35,7 +35,7 @@ def add_copies(index: Index) -> list[str]:
         note = Note(id=name, path=name, place=place, body=body, agent="echo", created=now, written=now)
         files.append(IndexedFile(name, "", (note,)))
     index.update(files)
-    while vectors.embed_pending(index, embedder.embed, limit=500):
+    while vectors.embed_pending(index, embedder.embed_all, limit=500):
         pass
     return [file.path for file in files]
 

@@ -108,32 +108,43 @@ static PyObject *encoder_tokenize(PyObject *object, PyObject *argument) {
     return result;
 }
 
-static PyObject *run(const Encoder *self, Input input, float *out) {
-    if (!accepts(&self->model, input))
-        return PyErr_Format(PyExc_ValueError, "the tokens do not fit the model's window, vocabulary or token types");
+// The input gets a copy of the tokens, which is aligned and cannot change between the check and its use.
+static bool read_input(const Model *model, PyObject *pair, Input *input) {
+    const char *bytes;
+    Py_ssize_t size, second;
+    if (!PyArg_Parse(pair, "(y#n)", &bytes, &size, &second))
+        return false;
+    if (size % sizeof(uint32_t) || second < 0)
+        return PyErr_Format(PyExc_ValueError, "tokens take four bytes each, and positions count from zero");
+    uint32_t *tokens = PyMem_Malloc((size_t)size);
+    if (!tokens)
+        return PyErr_NoMemory();
+    *input = (Input){memcpy(tokens, bytes, size), size / sizeof *tokens, second};
+    return accepts(model, *input) ||
+           PyErr_Format(PyExc_ValueError, "the tokens do not fit the model's window, vocabulary or token types");
+}
+
+static PyObject *run(const Encoder *self, PyObject *pairs, Input *inputs, size_t count, float *out) {
+    for (size_t i = 0; i < count; i++)
+        if (!read_input(&self->model, PyTuple_GetItem(pairs, i), &inputs[i]))
+            return NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    bool done = forward(&self->model, self->kernel, input, out);
+    bool done = forward(&self->model, self->kernel, inputs, count, out);
     PyEval_RestoreThread(thread);
     if (!done)
         return errno == ENOMEM ? PyErr_NoMemory() : PyErr_SetFromErrno(PyExc_OSError);
-    return PyBytes_FromStringAndSize((char *)out, self->model.outputs * sizeof *out);
+    return PyBytes_FromStringAndSize((char *)out, count * self->model.outputs * sizeof *out);
 }
 
-static PyObject *encoder_run(PyObject *object, PyObject *arguments) {
+static PyObject *encoder_run(PyObject *object, PyObject *pairs) {
     const Encoder *self = (Encoder *)object;
-    const char *bytes;
-    Py_ssize_t size, second;
-    if (!PyArg_ParseTuple(arguments, "y#n", &bytes, &size, &second))
-        return NULL;
-    if (size % sizeof(uint32_t) || second < 0)
-        return PyErr_Format(PyExc_ValueError, "tokens take four bytes each, and positions count from zero");
-    // A copy is aligned, and cannot change between the check and its use.
-    uint32_t *tokens = PyMem_Malloc((size_t)size);
-    float *out = PyMem_New(float, self->model.outputs);
-    PyObject *result = tokens && out
-                           ? run(self, (Input){memcpy(tokens, bytes, size), size / sizeof *tokens, second}, out)
-                           : PyErr_NoMemory();
-    PyMem_Free(tokens);
+    size_t count = (size_t)PyTuple_Size(pairs);
+    Input *inputs = PyMem_Calloc(count, sizeof *inputs);
+    float *out = PyMem_Calloc(count, self->model.outputs * sizeof *out);
+    PyObject *result = inputs && out ? run(self, pairs, inputs, count, out) : PyErr_NoMemory();
+    for (size_t i = 0; inputs && i < count; i++)
+        PyMem_Free((void *)inputs[i].tokens);
+    PyMem_Free(inputs);
     PyMem_Free(out);
     return result;
 }

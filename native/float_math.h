@@ -38,63 +38,75 @@ static TARGET void normalize(const Norm *norm, float epsilon, float *values, siz
     }
 }
 
+// In attention each lane works on one query, so no sum or maximum crosses lanes. A *strip* is a matrix with a column
+// for each of up to STRIP queries, of which `vectors` vectors are in use.
+enum { STRIP = 2 * LANES };
+
 typedef struct {
     const float *at;
-    size_t stride;
-} Rows;
+    size_t row_step, column_step;
+} Matrix;
 
-INLINE void product_tile(Rows a, Rows b, size_t depth, const size_t vectors, float *out, size_t stride) {
-    Floats sums[TILE_ROWS][2] = {0};
+INLINE void product_tile(Matrix a, const size_t rows, const float *strip, size_t depth, const size_t vectors,
+                         float *out) {
+    Floats sums[2 * TILE_ROWS][2] = {0};
     for (size_t i = 0; i < depth; i++)
-        UNROLLED_FOR (size_t row = 0; row < TILE_ROWS; row++)
+        UNROLLED_FOR (size_t row = 0; row < rows; row++)
             UNROLLED_FOR (size_t side = 0; side < vectors; side++)
-                sums[row][side] += a.at[row * a.stride + i] * load(b.at + i * b.stride + side * LANES);
-    UNROLLED_FOR (size_t row = 0; row < TILE_ROWS; row++)
+                sums[row][side] += a.at[row * a.row_step + i * a.column_step] * load(strip + i * STRIP + side * LANES);
+    UNROLLED_FOR (size_t row = 0; row < rows; row++)
         UNROLLED_FOR (size_t side = 0; side < vectors; side++)
-            store(out + row * stride + side * LANES, sums[row][side]);
+            store(out + row * STRIP + side * LANES, sums[row][side]);
 }
 
-// TILE_ROWS rows of the product of `a`, which has `depth` columns, and `b`, which has `columns`.
-INLINE void product(Rows a, Rows b, size_t depth, size_t columns, float *out, size_t stride) {
-    size_t column = 0;
-    for (; column + LANES < columns; column += 2 * LANES)
-        product_tile(a, (Rows){b.at + column, b.stride}, depth, 2, out + column, stride);
-    if (column < columns)
-        product_tile(a, (Rows){b.at + column, b.stride}, depth, 1, out + column, stride);
+// The product of `a`, which has `depth` columns, and a strip. It is a strip too.
+INLINE void product(Matrix a, size_t rows, const float *strip, size_t depth, const size_t vectors, float *out) {
+    const size_t height = 2 * TILE_ROWS / vectors;
+    size_t row = 0;
+    for (; row + height <= rows; row += height, a.at += height * a.row_step)
+        product_tile(a, height, strip, depth, vectors, out + row * STRIP);
+    for (; row < rows; row++, a.at += a.row_step)
+        product_tile(a, 1, strip, depth, vectors, out + row * STRIP);
 }
 
-INLINE void softmax(float *scores, size_t count, float scale) {
-    size_t end = round_up(count, LANES);
-    for (size_t i = count; i < end; i++)
-        scores[i] = -INFINITY;
+// Turns one vector's columns of a strip into the numerators of their softmax, and gives the denominators.
+INLINE Floats weigh(float *scores, size_t count, float scale) {
     Floats highest = all(-INFINITY), sum = {0};
-    for (size_t i = 0; i < end; i += LANES)
-        highest = larger(highest, load(scores + i));
-    float top = largest_of(highest);
-    for (size_t i = 0; i < end; i += LANES) {
-        Floats weight = exponential((load(scores + i) - top) * scale);
-        store(scores + i, weight);
+    for (size_t i = 0; i < count; i++)
+        highest = larger(highest, load(scores + i * STRIP));
+    for (size_t i = 0; i < count; i++) {
+        Floats weight = exponential((load(scores + i * STRIP) - highest) * scale);
+        store(scores + i * STRIP, weight);
         sum += weight;
     }
-    float inverse = 1 / sum_of(sum);
-    for (size_t i = 0; i < end; i += LANES)
-        store(scores + i, load(scores + i) * inverse);
+    return sum;
+}
+
+INLINE void attend_strip(const Head *head, float *queries, size_t count, const size_t vectors) {
+    size_t width = head->width, stride = head->stride;
+    float *turned = head->scratch, *scores = turned + width * STRIP;
+    memset(turned, 0, width * STRIP * sizeof *turned);
+    for (size_t query = 0; query < count; query++)
+        for (size_t first = 0; first < width; first += TILE_COLUMNS)
+            UNROLLED_FOR (size_t i = first; i < first + TILE_COLUMNS; i++)
+                turned[i * STRIP + query] = queries[query * stride + i];
+    product((Matrix){head->keys, stride, 1}, head->key_count, turned, width, vectors, scores);
+    Floats shares[2];
+    for (size_t side = 0; side < vectors; side++)
+        shares[side] = 1 / weigh(scores + side * LANES, head->key_count, 1 / sqrtf(width));
+    product((Matrix){head->values, 1, stride}, width, scores, head->key_count, vectors, turned);
+    for (size_t query = 0; query < count; query++)
+        for (size_t first = 0; first < width; first += TILE_COLUMNS)
+            UNROLLED_FOR (size_t i = first; i < first + TILE_COLUMNS; i++)
+                queries[query * stride + i] = turned[i * STRIP + query] * shares[query / LANES][query % LANES];
 }
 
 static TARGET void attend(const Head *head) {
-    size_t width = head->width, stride = head->stride, count = head->key_count, span = round_up(count, TILE_COLUMNS);
-    float *turned = head->scratch, *scores = turned + width * span, scale = 1 / sqrtf(width);
-    for (size_t i = 0; i < width; i++)
-        memset(turned + (i + 1) * span - TILE_COLUMNS, 0, TILE_COLUMNS * sizeof(float));
-    for (size_t key = 0; key < count; key++)
-        UNROLLED_FOR (size_t i = 0; i < width; i++)
-            turned[i * span + key] = head->keys[key * stride + i];
-
-    for (size_t first = 0; first < head->query_count; first += TILE_ROWS) {
-        float *queries = head->queries + first * stride;
-        product((Rows){queries, stride}, (Rows){turned, span}, width, count, scores, span);
-        for (size_t row = 0; row < TILE_ROWS; row++)
-            softmax(scores + row * span, count, scale);
-        product((Rows){scores, span}, (Rows){head->values, stride}, count, width, queries, stride);
+    for (size_t first = 0; first < head->query_count; first += STRIP) {
+        size_t count = smaller(STRIP, head->query_count - first);
+        if (count > LANES)
+            attend_strip(head, head->queries + first * head->stride, count, 2);
+        else
+            attend_strip(head, head->queries + first * head->stride, count, 1);
     }
 }

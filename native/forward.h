@@ -12,6 +12,6 @@ typedef struct {
 // Whether the model can take this. `forward` relies on it.
 bool accepts(const Model *model, Input input);
 
-// Writes `model->outputs` floats: the pooled vector or the classifier's logits.
-// False, with `errno` set, if memory ran out or the file could not be read.
-bool forward(const Model *model, const Kernel *kernel, Input input, float *out);
+// Writes `model->outputs` floats for each input: the pooled vector or the classifier's logits. No input's result
+// depends on the others. False, with `errno` set, if memory ran out or the file could not be read.
+bool forward(const Model *model, const Kernel *kernel, const Input *inputs, size_t input_count, float *out);

@@ -5,40 +5,7 @@
 // Look-ups walk the header, so its lists must be short. The largest models have a few thousand tensors.
 enum { MAX_ENTRIES = 1 << 14, MAX_DIMENSIONS = 4, DEFAULT_ALIGNMENT = 32 };
 
-Bytes read_bytes(Bytes *bytes, uint64_t count) {
-    if (bytes->failed || count > bytes->left) {
-        bytes->failed = true;
-        return (Bytes){bytes->at, 0, true};
-    }
-    Bytes taken = {bytes->at, count, false};
-    bytes->at += count;
-    bytes->left -= count;
-    return taken;
-}
-
-static uint64_t read_number(Bytes *bytes, size_t size) {
-    uint64_t number = 0;
-    Bytes taken = read_bytes(bytes, size);
-    if (!taken.failed)
-        memcpy(&number, taken.at, size);
-    return number;
-}
-
-uint32_t read_u32(Bytes *bytes) { return (uint32_t)read_number(bytes, 4); }
-static uint64_t read_u64(Bytes *bytes) { return read_number(bytes, 8); }
 Bytes read_string(Bytes *bytes) { return read_bytes(bytes, read_u64(bytes)); }
-
-float read_f32(Bytes *bytes) {
-    uint32_t bits = read_u32(bytes);
-    float number;
-    memcpy(&number, &bits, sizeof number);
-    return number;
-}
-
-uint32_t u32_at(Bytes numbers, size_t index) {
-    read_bytes(&numbers, (uint64_t)index * sizeof(uint32_t));
-    return read_u32(&numbers);
-}
 
 bool spells(Bytes bytes, const char *text) {
     return !bytes.failed && bytes.left == strlen(text) && memcmp(bytes.at, text, bytes.left) == 0;

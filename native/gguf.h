@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "GGUF files are little-endian, and their weights are used as they lie."
@@ -30,11 +31,43 @@ typedef struct {
     Bytes data; // from its first byte to the end of the file
 } Tensor;
 
-Bytes read_bytes(Bytes *bytes, uint64_t count);
-uint32_t read_u32(Bytes *bytes);
-float read_f32(Bytes *bytes);
+// These are inline, as the tokenizers call them for every step of a search.
+static inline Bytes read_bytes(Bytes *bytes, uint64_t count) {
+    if (bytes->failed || count > bytes->left) {
+        bytes->failed = true;
+        return (Bytes){bytes->at, 0, true};
+    }
+    Bytes taken = {bytes->at, count, false};
+    bytes->at += count;
+    bytes->left -= count;
+    return taken;
+}
+
+static inline uint64_t read_number(Bytes *bytes, size_t size) {
+    uint64_t number = 0;
+    Bytes taken = read_bytes(bytes, size);
+    if (!taken.failed)
+        memcpy(&number, taken.at, size);
+    return number;
+}
+
+static inline uint32_t read_u32(Bytes *bytes) { return (uint32_t)read_number(bytes, 4); }
+static inline uint64_t read_u64(Bytes *bytes) { return read_number(bytes, 8); }
+
+static inline float read_f32(Bytes *bytes) {
+    uint32_t bits = read_u32(bytes);
+    float number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}
+
+// 0 past their end.
+static inline uint32_t u32_at(Bytes numbers, size_t index) {
+    read_bytes(&numbers, (uint64_t)index * sizeof(uint32_t));
+    return read_u32(&numbers);
+}
+
 Bytes read_string(Bytes *bytes);
-uint32_t u32_at(Bytes numbers, size_t index); // 0 past their end
 bool spells(Bytes bytes, const char *text);
 
 // False unless the whole header is well formed.

@@ -50,10 +50,27 @@ INLINE void transpose(const void *from, size_t stride, Vector out[4]) {
     out[3] = OP(unpackhi_epi64)(ab_high, cd_high);
 }
 
-INLINE void fill_panel(PanelBlock *panel, size_t count, const WeightBlock *weights, size_t row_blocks) {
+// The weights to fetch from memory while the current panel is rearranged and multiplied. They can lie past the end of
+// the layer, where the next one usually begins. A prefetch never faults.
+typedef struct {
+    uintptr_t at, end;
+} Ahead;
+
+// A little at a time, so that memory is kept busy and never holds up the arithmetic.
+INLINE void fetch(Ahead *ahead) {
+    const size_t lines = LANES / 4;
+    if (ahead->at < ahead->end) {
+        UNROLLED_FOR (size_t line = 0; line < lines; line++)
+            __builtin_prefetch((const void *)(ahead->at + line * CACHE_LINE), 0, 2);
+        ahead->at += lines * CACHE_LINE;
+    }
+}
+
+INLINE void fill_panel(PanelBlock *panel, size_t count, const WeightBlock *weights, size_t row_blocks, Ahead *ahead) {
     size_t stride = row_blocks * sizeof *weights;
     for (size_t side = 0; side < 2; side++, weights += LANES * row_blocks)
         for (size_t i = 0; i < count; i++) {
+            fetch(ahead);
             Vector words[4];
             transpose(&weights[i], stride, words);
             panel[i].scales[side] = HALF_CORRECTED((Floats)HALF_AS_FLOAT_BITS((Words)words[0]));
@@ -65,19 +82,22 @@ INLINE void fill_panel(PanelBlock *panel, size_t count, const WeightBlock *weigh
         }
 }
 
-// What to fetch from memory while the current panel is multiplied.
+// Where a tile's results go. They are added to the bias, unless that is NULL, and to what is there if `adds` is set.
 typedef struct {
-    const char *at, *end;
-} Ahead;
+    float *at;
+    size_t stride;
+    const float *bias;
+    bool adds;
+} Target;
 
 INLINE void multiply_tile(const PanelBlock *panel, size_t count, const InputBlock *in, size_t row_blocks,
-                          const size_t rows, Floats totals[TILE_ROWS][2], Ahead *ahead) {
+                          const size_t rows, Target target, Ahead *ahead) {
+    Floats totals[TILE_ROWS][2];
+    UNROLLED_FOR (size_t row = 0; row < rows; row++)
+        UNROLLED_FOR (size_t side = 0; side < 2; side++)
+            totals[row][side] = target.bias ? load(target.bias + side * LANES) : all(0);
     for (const PanelBlock *block = panel; block < panel + count; block++, in++) {
-        if (ahead->at < ahead->end) {
-            UNROLLED_FOR (size_t line = 0; line < LANES / 2; line++)
-                __builtin_prefetch(ahead->at + line * CACHE_LINE, 0, 2);
-            ahead->at += LANES / 2 * CACHE_LINE;
-        }
+        fetch(ahead);
         Vector sums[TILE_ROWS][2];
         UNROLLED_FOR (size_t row = 0; row < rows; row++)
             sums[row][0] = sums[row][1] = repeat_word(in[row * row_blocks].offsets);
@@ -91,46 +111,42 @@ INLINE void multiply_tile(const PanelBlock *panel, size_t count, const InputBloc
                 }
             }
         }
-        UNROLLED_FOR (size_t row = 0; row < rows; row++) {
-            UNROLLED_FOR (size_t side = 0; side < 2; side++) {
-                Floats sum = finish_sums(sums[row][side]);
-                totals[row][side] += sum * block->scales[side] * in[row * row_blocks].scale;
-            }
-        }
+        UNROLLED_FOR (size_t row = 0; row < rows; row++)
+            UNROLLED_FOR (size_t side = 0; side < 2; side++)
+                totals[row][side] += finish_sums(sums[row][side]) * block->scales[side] * in[row * row_blocks].scale;
     }
+    UNROLLED_FOR (size_t row = 0; row < rows; row++)
+        UNROLLED_FOR (size_t side = 0; side < 2; side++) {
+            float *to = target.at + row * target.stride + side * LANES;
+            store(to, target.adds ? totals[row][side] + load(to) : totals[row][side]);
+        }
 }
 
 static TARGET void multiply(const Dense *layer, const InputBlock *in, size_t rows, float *out, bool residual) {
-    size_t row_blocks = layer->inputs / BLOCK, width = layer->outputs, panel_weights = PANEL_OUTPUTS * row_blocks;
+    size_t row_blocks = layer->inputs / BLOCK, width = layer->outputs;
+    size_t panel_size = PANEL_OUTPUTS * row_blocks * sizeof(WeightBlock);
     PanelBlock panel[PANEL_BLOCKS];
+    Ahead ahead = {0};
     for (size_t output = 0; output < width; output += PANEL_OUTPUTS) {
-        const WeightBlock *weights = layer->weights + output * row_blocks, *next = weights + panel_weights;
-        Ahead ahead = {(const char *)next,
-                       (const char *)(output + PANEL_OUTPUTS < width ? next + panel_weights : next)};
+        const WeightBlock *weights = layer->weights + output * row_blocks;
+        uintptr_t next = (uintptr_t)weights + panel_size;
+        ahead = (Ahead){greater(ahead.at, next), next + 2 * panel_size};
         for (size_t first = 0; first < row_blocks; first += PANEL_BLOCKS) {
             size_t count = smaller(PANEL_BLOCKS, row_blocks - first);
-            fill_panel(panel, count, weights + first, row_blocks);
+            fill_panel(panel, count, weights + first, row_blocks, &ahead);
             for (size_t row = 0; row < rows; row += TILE_ROWS) {
-                Floats totals[TILE_ROWS][2] = {0};
                 const InputBlock *blocks = in + row * row_blocks + first;
-                size_t height = smaller(TILE_ROWS, rows - row);
+                Target target = {out + row * width + output, width, first ? NULL : layer->bias + output,
+                                 first || residual};
                 // A constant height gives each case its own unrolled code.
-                if (height == 4)
-                    multiply_tile(panel, count, blocks, row_blocks, 4, totals, &ahead);
-                else if (height == 3)
-                    multiply_tile(panel, count, blocks, row_blocks, 3, totals, &ahead);
-                else if (height == 2)
-                    multiply_tile(panel, count, blocks, row_blocks, 2, totals, &ahead);
+                if (rows - row >= 4)
+                    multiply_tile(panel, count, blocks, row_blocks, 4, target, &ahead);
+                else if (rows - row == 3)
+                    multiply_tile(panel, count, blocks, row_blocks, 3, target, &ahead);
+                else if (rows - row == 2)
+                    multiply_tile(panel, count, blocks, row_blocks, 2, target, &ahead);
                 else
-                    multiply_tile(panel, count, blocks, row_blocks, 1, totals, &ahead);
-                for (size_t i = 0; i < height; i++)
-                    UNROLLED_FOR (size_t side = 0; side < 2; side++) {
-                        float *to = out + (row + i) * width + output + side * LANES;
-                        Floats total = totals[i][side];
-                        if (first == 0)
-                            total += load(layer->bias + output + side * LANES);
-                        store(to, first > 0 || residual ? total + load(to) : total);
-                    }
+                    multiply_tile(panel, count, blocks, row_blocks, 1, target, &ahead);
             }
         }
     }

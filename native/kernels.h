@@ -38,12 +38,12 @@ typedef struct {
     const float *weight, *bias;
 } Norm;
 
-// One head. Its queries are replaced by its results, in whole tiles of rows.
+// One head. Its queries are replaced by its results.
 typedef struct {
     float *queries;
     const float *keys, *values;
     size_t query_count, key_count, width, stride;
-    float *scratch; // (width + TILE_ROWS) rows of key_count floats, that rounded up to TILE_COLUMNS
+    float *scratch; // as many floats as `head_scratch` says
 } Head;
 
 typedef struct {
@@ -67,6 +67,8 @@ const Kernel *kernel_at(size_t rank);
 
 static inline size_t round_up(size_t count, size_t step) { return (count + step - 1) / step * step; }
 static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+static inline size_t greater(size_t a, size_t b) { return a > b ? a : b; }
+static inline size_t head_scratch(size_t width, size_t key_count) { return (width + key_count) * 2 * TILE_COLUMNS; }
 
 // A half's exponent and fraction, put in a float's places, are too small by the difference of the two biases.
 #define HALF_AS_FLOAT_BITS(half) (((half)&0x8000u) << 16 | ((half)&0x7fffu) << 13)

@@ -42,7 +42,7 @@ static size_t normalize(const Unigram *unigram, Bytes text, uint8_t *out, size_t
     return size;
 }
 
-static Entry entry_at(const Unigram *unigram, size_t rank) {
+static inline Entry entry_at(const Unigram *unigram, size_t rank) {
     Bytes record = unigram->records;
     read_bytes(&record, u32_at(unigram->offsets, rank));
     float score = read_f32(&record);
@@ -50,19 +50,34 @@ static Entry entry_at(const Unigram *unigram, size_t rank) {
     return (Entry){read_bytes(&record, packed >> 24), token < unigram->token_count ? token : unigram->unknown, score};
 }
 
-// Moves `rank` on to the first piece that does not sort before `prefix`. False unless that piece begins with it.
-static bool seek(const Unigram *unigram, const uint8_t *prefix, size_t length, size_t *rank, Entry *found) {
-    for (size_t end = unigram->offsets.left / sizeof(uint32_t); *rank < end;) {
-        size_t middle = *rank + (end - *rank) / 2;
+// Ranks among which lie all the pieces that begin with some prefix.
+typedef struct {
+    size_t first, end;
+} Range;
+
+static size_t shared_length(Bytes text, const uint8_t *prefix, size_t length) {
+    size_t shared = 0;
+    while (shared < length && shared < text.left && text.at[shared] == prefix[shared])
+        shared++;
+    return shared;
+}
+
+// Narrows the range to begin at the first piece that does not sort before `prefix`, and to end as early as the search
+// happens to show. False unless that piece begins with the prefix.
+static bool seek(const Unigram *unigram, const uint8_t *prefix, size_t length, Range *range, Entry *found) {
+    for (size_t end = range->end; range->first < end;) {
+        size_t middle = range->first + (end - range->first) / 2;
         Bytes text = entry_at(unigram, middle).text;
-        int order = memcmp(text.at, prefix, text.left < length ? text.left : length);
-        if (order < 0 || (order == 0 && text.left < length))
-            *rank = middle + 1;
-        else
+        size_t shared = shared_length(text, prefix, length);
+        if (shared == length)
             end = middle;
+        else if (shared == text.left || text.at[shared] < prefix[shared])
+            range->first = middle + 1;
+        else
+            range->end = end = middle;
     }
-    *found = entry_at(unigram, *rank);
-    return found->text.left >= length && memcmp(found->text.at, prefix, length) == 0;
+    *found = entry_at(unigram, range->first);
+    return shared_length(found->text, prefix, length) == length;
 }
 
 static size_t next_character(const uint8_t *text, size_t length, size_t at) {
@@ -85,9 +100,10 @@ static void find_steps(const Unigram *unigram, const uint8_t *word, size_t lengt
         second = next_character(word, length, start);
         bool known = false;
         Entry entry;
-        for (size_t rank = 0, end = start; end < length;) {
+        Range range = {0, unigram->offsets.left / sizeof(uint32_t)};
+        for (size_t end = start; end < length;) {
             end = next_character(word, length, end);
-            if (!seek(unigram, word + start, end - start, &rank, &entry))
+            if (!seek(unigram, word + start, end - start, &range, &entry))
                 break;
             if (entry.text.left == end - start) {
                 offer(steps, start, end, entry.token, entry.score);

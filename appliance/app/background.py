@@ -14,6 +14,7 @@ from appliance.app.fetch_models import fetch_missing
 from appliance.app.hand_edits import Follower
 from appliance.core import reserve
 from appliance.core.access import OWNER
+from appliance.core.cores import count_cores
 from appliance.exchange.backup.take_and_restore import back_up
 from appliance.index import nearby
 from appliance.librarian.admin import quotas, webhook
@@ -28,6 +29,8 @@ from appliance.nervous.uptime import BEAT_EVERY
 LOOK_EVERY = 30.0  # seconds
 FIRST_FETCH_PAUSE, FETCH_AGAIN_AFTER = 15.0, 600.0
 SHORTEST_ROUND = 1.0
+MOST_EMBEDDING_THREADS = 4
+PASSAGES_A_THREAD = 48  # for each commit to the index
 MOST_CHECKED = 500  # new notes in a round; the night takes the rest
 
 
@@ -70,8 +73,7 @@ def _keep_house(library: Library) -> None:
     saved, collated = time.monotonic(), library.clock.now() - timedelta(days=1)
     while not library.closing.is_set():
         with attempting(library, "Embedding"):
-            while library.opened.is_set() and not library.closing.is_set() and indexing.embed(library, passages=16):
-                pass
+            _embed_backlog(library)
         if time.monotonic() - saved >= LOOK_EVERY:
             saved = time.monotonic()
             with attempting(library, "Taking back an unfinished change"):
@@ -90,6 +92,14 @@ def _keep_house(library: Library) -> None:
                     collated = write_changed_days(library, since=collated)
         library.work_waiting.wait(LOOK_EVERY)
         library.work_waiting.clear()
+
+
+def _embed_backlog(library: Library) -> None:
+    """One core is left to the agents."""
+    threads = max(1, min(count_cores() - 1, MOST_EMBEDDING_THREADS))
+    while library.opened.is_set() and not library.closing.is_set():
+        if not indexing.embed(library, passages=PASSAGES_A_THREAD * threads, threads=threads):
+            return
 
 
 def _is_disk_full(library: Library) -> bool:

@@ -27,11 +27,15 @@ def count_pending(index: Index) -> int:
 
 
 def embed_pending(
-    index: Index, embed: Callable[[str], Sequence[float]], *, ids: Sequence[str] | None = None, limit: int
+    index: Index,
+    embed_all: Callable[[list[str]], Sequence[Sequence[float]]],
+    *,
+    ids: Sequence[str] | None = None,
+    limit: int,
 ) -> int:
     """Embed up to `limit` waiting passages, of the notes `ids` or else the latest, and return how many.
 
-    No lock is held while `embed` runs; a passage that changes meanwhile waits for the next call. Before
+    No lock is held while `embed_all` runs; a passage that changes meanwhile waits for the next call. Before
     `use_embedder`, this does nothing.
     """
     with index.reading() as db:
@@ -46,7 +50,7 @@ def embed_pending(
             )
     if embedder is None or not waiting:
         return 0
-    vectors = [embed(as_embedded(title, text)) for _, title, text in waiting]
+    vectors = embed_all([as_embedded(title, text) for _, title, text in waiting])
     with index.writing() as db:
         if rows.embedder(db) != embedder or _is_foreign(vectors[0], embedder[0]):
             return len(waiting)

@@ -30,5 +30,8 @@ class Encoder:
     def tokenize(self, text: bytes, /) -> bytes:
         """The tokens of UTF-8 text. WordPiece takes it as normalised words that have spaces between them."""
 
-    def run(self, tokens: bytes, second: int, /) -> bytes:
-        """The pooled vector or the logits. Tokens from position `second` on have type 1. It can raise OSError."""
+    def run(self, *inputs: tuple[bytes, int]) -> bytes:
+        """The pooled vector or the logits of each input, end to end. It can raise OSError.
+
+        An input is its tokens, and the position from which they have type 1.
+        """

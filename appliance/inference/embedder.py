@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 # In tokens. Many embedders have positions for more than they were trained on, as all-MiniLM-L6-v2 has.
 WINDOW = 256
 LONGER_WINDOWS = {GRANITE: 512}
+SHARE = 16  # inputs that a thread takes at a time
 
 
 class Embedder:
@@ -37,16 +40,28 @@ class Embedder:
 
     def embed(self, text: str) -> Vector:
         """A vector of unit length. A long text gets the mean of the vectors of its parts, which are equally long."""
+        return self.embed_all([text])[0]
+
+    def embed_all(self, texts: Sequence[str], *, threads: int = 1) -> list[Vector]:
+        """Exactly what `embed` gives for each text, in less time. The work is shared among so many threads."""
+        cut = list(map(self._cut, texts))
+        inputs = [part for parts in cut for part in parts]
+        if threads > 1 and len(inputs) > SHARE:
+            shares = (inputs[start : start + SHARE] for start in range(0, len(inputs), SHARE))
+            with ThreadPoolExecutor(threads, "embed-all") as pool:
+                pooled = [vector for share in pool.map(self._model.pool_all, shares) for vector in share]
+        else:
+            pooled = self._model.pool_all(inputs)
+        vectors = map(_unit, pooled)
+        return [make_vector(_mean(list(islice(vectors, len(parts)))), self.fingerprint) for parts in cut]
+
+    def _cut(self, text: str) -> list[list[int]]:
         model = self._model
         tokens = model.tokenize(text.strip())
         room = self.window - len(model.opening) - len(model.closing)
         parts = max(1, math.ceil(len(tokens) / room))
-        total: list[float] = []
-        for part in range(parts):
-            window = tokens[len(tokens) * part // parts : len(tokens) * (part + 1) // parts]
-            vector = _unit(model.pool([*model.opening, *window, *model.closing]))
-            total = [so_far + value for so_far, value in zip(total, vector, strict=True)] if total else vector
-        return make_vector(_unit(total) if parts > 1 else total, self.fingerprint)
+        ends = [len(tokens) * part // parts for part in range(parts + 1)]
+        return [[*model.opening, *tokens[start:end], *model.closing] for start, end in pairwise(ends)]
 
     def tokenize(self, text: str) -> Sequence[int]:
         """The places of the text's pieces in the model's vocabulary."""
@@ -81,6 +96,10 @@ def _load(path: Path, threads: int, kernel: str | None) -> "NativeModel | LlamaE
         from appliance.inference.llama_embedder import LlamaEmbedder  # It brings llama.cpp and NumPy into memory.
 
         return LlamaEmbedder(path, window=WINDOW, threads=threads)
+
+
+def _mean(vectors: list[list[float]]) -> list[float]:
+    return vectors[0] if len(vectors) == 1 else _unit(list(map(sum, zip(*vectors, strict=True))))
 
 
 def _unit(vector: Sequence[float]) -> list[float]:

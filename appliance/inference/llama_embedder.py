@@ -34,6 +34,10 @@ class LlamaEmbedder:
         with self._runtime.turn():
             return self._runtime.pool(tokens, self.dimensions)
 
+    def pool_all(self, inputs: Sequence[Sequence[int]]) -> list[Sequence[float]]:
+        """The embedding of each input."""
+        return list(map(self.pool, inputs))
+
     def close(self) -> None:
         """Free the model once the call in progress has ended."""
         self._runtime.close()

@@ -66,8 +66,16 @@ class NativeModel:
 
     def pool(self, first: Sequence[int], second: Sequence[int] = ()) -> Sequence[float]:
         """The embedding, or the logits, of one input. Its `second` part has token type 1."""
+        return self._run([(array("I", [*first, *second]).tobytes(), len(first))])
+
+    def pool_all(self, inputs: Sequence[Sequence[int]]) -> list[Sequence[float]]:
+        """What `pool` gives for each input, in less time."""
+        values = self._run([(array("I", tokens).tobytes(), len(tokens)) for tokens in inputs])
+        return [values[start : start + self.dimensions] for start in range(0, len(values), self.dimensions)]
+
+    def _run(self, inputs: list[tuple[bytes, int]]) -> Sequence[float]:
         try:
-            values = array("f", self._open().run(array("I", [*first, *second]).tobytes(), len(first)))
+            values = array("f", self._open().run(*inputs))
         except MemoryError:
             raise ModelUnavailable(f"{self._subject} ran out of memory. Free some and try again.") from None
         except OSError as error:

@@ -1,7 +1,6 @@
 """What Linux says of a process and its children, and of the processor."""
 
 import contextlib
-import os
 import re
 import threading
 import time
@@ -86,10 +85,6 @@ def idle(pid: int, seconds: float) -> Idle:
     nanoseconds, wake_ups, written = (now - then for now, then in zip(counters(), before, strict=True))
     used = _microjoules() - energy  # below zero when the counter has wrapped
     return Idle(nanoseconds / 1e7 / seconds, wake_ups / seconds, written, used / 1e6 / seconds if used > 0 else None)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0))
 
 
 def _microjoules() -> int:

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from appliance.core.clock import Clock
+from appliance.core.cores import count_cores
 from appliance.core.settings import FILE_NAME, Settings
 from appliance.inference import native
 from appliance.inference.catalogue import Role
@@ -61,7 +62,7 @@ class Figures:
 def measure(settings: Settings, *, notes: int, quick: bool, progress: Callable[[str], None]) -> Figures:
     """`quick` takes fewer samples, and does not wait for the server to settle before it is watched at rest."""
     paths = DayModels(settings.models)
-    cores, calls = readings.cores(), 20 if quick else 200
+    cores, calls = count_cores(), 20 if quick else 200
     threads = sorted({1, *([] if quick else [min(2, cores), min(4, cores), min(8, cores)])})
     progress("Timing the models.")
     engine, question_ms, note_ms = in_child(models.embedding_ms, paths.path("embedder"))

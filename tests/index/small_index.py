@@ -43,9 +43,13 @@ def embed(text):
     return array("f", [value / length for value in total])
 
 
+def one_by_one(embed_one):
+    return lambda texts: list(map(embed_one, texts))
+
+
 def embed_all(index):
     vectors.use_embedder(index, "projection", DIMENSIONS)
-    while vectors.embed_pending(index, embed, limit=500):
+    while vectors.embed_pending(index, one_by_one(embed), limit=500):
         pass
 
 

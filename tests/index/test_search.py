@@ -57,7 +57,7 @@ def library(tmp_path_factory, embedder):
     index = Index(tmp_path_factory.mktemp("index"))
     put(index, *(note(id, text, minute=n, thread="one") for n, (id, text) in enumerate(TEXTS.items())))
     vectors.use_embedder(index, embedder.fingerprint, embedder.dimensions)
-    vectors.embed_pending(index, embedder.embed, limit=100)
+    vectors.embed_pending(index, embedder.embed_all, limit=100)
     yield index
     index.close()
 

@@ -7,7 +7,7 @@ import pytest
 from appliance.index import vectors
 from appliance.index.scope import FEW, scope_of
 from appliance.index.search.nearest import find_nearest
-from tests.index.small_index import ALL, DIMENSIONS, embed, note, put
+from tests.index.small_index import ALL, DIMENSIONS, embed, note, one_by_one, put
 
 COMMON = [1 / math.sqrt(DIMENSIONS)] * DIMENSIONS
 
@@ -23,7 +23,7 @@ def test_the_common_direction_does_not_drown_the_signs(index, rebuilt):
     if rebuilt:
         index.clear()
     put(index, *(note(f"n{number}", f"word{number}", minute=number) for number in range(FEW + 200)))
-    vectors.embed_pending(index, leaning, limit=2 * FEW)
+    vectors.embed_pending(index, one_by_one(leaning), limit=2 * FEW)
     with index.reading() as db:
         for word in ("word3", "word500", "word1100"):
             query = vectors.direction_of(db, leaning(f"{word} {word} other"))

@@ -10,7 +10,20 @@ from appliance.core.errors import ModelUnavailable, StorageFailed, Unavailable
 from appliance.index import lookup, vectors
 from appliance.index.search.records import search
 from appliance.index.store import Index, IndexedFile
-from tests.index.small_index import ALL, DIMENSIONS, HERE, THERE, crowd, embed, embed_all, found, ids, note, put
+from tests.index.small_index import (
+    ALL,
+    DIMENSIONS,
+    HERE,
+    THERE,
+    crowd,
+    embed,
+    embed_all,
+    found,
+    ids,
+    note,
+    one_by_one,
+    put,
+)
 
 
 def test_files_keep_their_signatures_warnings_and_notes(index):
@@ -44,22 +57,22 @@ def test_an_edit_embeds_only_the_passages_that_changed(index):
     embed_all(index)
     put(index, note("a", "\n".join([*sections[:3], "# End\nfresh"]), given_title="Guide"))
     asked = []
-    assert vectors.embed_pending(index, lambda text: asked.append(text) or embed(text), limit=10) == 1
+    assert vectors.embed_pending(index, one_by_one(lambda text: asked.append(text) or embed(text)), limit=10) == 1
     assert asked == ["Guide\n# End\nfresh"]
     assert (found(index, "word3"), found(index, "fresh")) == ([], ["a"])
 
 
 def test_pending_follows_the_embedder(index):
     put(index, note("a", "one"), note("b", "two"))
-    assert (vectors.count_pending(index), vectors.embed_pending(index, embed, limit=5)) == (2, 0)
+    assert (vectors.count_pending(index), vectors.embed_pending(index, one_by_one(embed), limit=5)) == (2, 0)
     vectors.use_embedder(index, "first", DIMENSIONS)
-    assert vectors.embed_pending(index, embed, ids=["a"], limit=5) == 1
+    assert vectors.embed_pending(index, one_by_one(embed), ids=["a"], limit=5) == 1
     vectors.use_embedder(index, "first", DIMENSIONS)
     assert vectors.count_pending(index) == 1
     vectors.use_embedder(index, "second", 8)
     assert vectors.count_pending(index) == 2
     with pytest.raises(ModelUnavailable, match="expects 8"):
-        vectors.embed_pending(index, embed, limit=5)
+        vectors.embed_pending(index, one_by_one(embed), limit=5)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +82,7 @@ def test_pending_follows_the_embedder(index):
 def test_a_vector_that_went_stale_while_it_was_made_is_not_stored(index, meanwhile):
     put(index, note("a", "old text"))
     vectors.use_embedder(index, "first", DIMENSIONS)
-    vectors.embed_pending(index, lambda text: meanwhile(index) or embed(text), limit=5)
+    vectors.embed_pending(index, one_by_one(lambda text: meanwhile(index) or embed(text)), limit=5)
     assert vectors.count_pending(index) == 1
 
 
@@ -80,7 +93,7 @@ def test_clear_empties_the_index_and_keeps_the_embedder(index):
     assert (index.signatures(), found(index, "forgettable")) == ({}, [])
     assert not any(b"forgettable" in path.read_bytes() for path in index.folder.iterdir())
     put(index, note("b"))
-    assert vectors.embed_pending(index, embed, limit=5) == 1
+    assert vectors.embed_pending(index, one_by_one(embed), limit=5) == 1
 
 
 def test_a_full_disk_changes_nothing(index):
@@ -179,7 +192,7 @@ def test_many_threads_write_embed_and_search(index):
 
     def work(number):
         put(index, note(f"n{number}", f"shared only{number}"))
-        vectors.embed_pending(index, embed, limit=3)
+        vectors.embed_pending(index, one_by_one(embed), limit=3)
         return found(index, f"only{number}", vector=embed("shared"))[0]
 
     with ThreadPoolExecutor(8) as pool:

@@ -90,9 +90,9 @@ def test_a_vector_of_the_old_one_is_neither_compared_nor_stored(cache, start_box
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(library, "embedder", lambda: None)  # so that the box leaves the next note to this test
         box.owner.write("The wiki moved.")
-        vectors.embed_pending(library.index, old.embed, limit=5)
+        vectors.embed_pending(library.index, old.embed_all, limit=5)
         assert vectors.count_pending(library.index) == 1
-        vectors.embed_pending(library.index, new.embed, limit=5)
+        vectors.embed_pending(library.index, new.embed_all, limit=5)
         assert vectors.count_pending(library.index) == 0
 
 

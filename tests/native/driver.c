@@ -64,9 +64,11 @@ static void products(void) {
 // Gives how many kernels came to a finite result.
 static size_t run(const Model *model, Input input) {
     size_t finite = 0;
-    float *out = malloc(model->outputs * sizeof *out);
+    Input inputs[] = {input, {input.tokens, 1, 1}, input}; // in one group, or in two if they are long
+    size_t count = input.count % 8 == 7 ? 3 : 1;
+    float *out = malloc(count * model->outputs * sizeof *out);
     for (size_t rank = 0; accepts(model, input) && kernel_at(rank); rank++) {
-        CHECK(forward(model, kernel_at(rank), input, out));
+        CHECK(forward(model, kernel_at(rank), inputs, count, out));
         finite += isfinite(out[0]) != 0;
     }
     free(out);

@@ -67,8 +67,8 @@ def test_the_vnni_kernel_is_exact_in_emulation_and_steps_aside_for_a_wrong_instr
 
 @pytest.mark.parametrize("pooling", ["MEAN", "RANK"])
 def test_every_length_stays_within_its_memory(driver, tmp_path, pooling):
-    path = write_bert(tmp_path / "tiny.gguf", hidden=96, layers=2, window=70, pooling=pooling)
-    assert driver("lengths", path) == {"finite": 70 * len(kernels())}
+    path = write_bert(tmp_path / "tiny.gguf", hidden=64, layers=2, window=104, pooling=pooling)
+    assert driver("lengths", path) == {"finite": 104 * len(kernels())}
 
 
 @pytest.mark.parametrize("design", [{"pooling": "MEAN"}, {"pooling": "RANK"}, {"unigram": True}], ids=str)
@@ -133,7 +133,7 @@ def test_tokens_that_do_not_fit_are_refused(tmp_path, tokens, second):
     with write_bert(tmp_path / "tiny.gguf").open("rb") as file:
         encoder = Encoder(file)
     with pytest.raises(ValueError, match="tokens"):
-        encoder.run(tokens if isinstance(tokens, bytes) else array("I", tokens).tobytes(), second)
+        encoder.run((bytes(4), 1), (tokens if isinstance(tokens, bytes) else array("I", tokens).tobytes(), second))
 
 
 @pytest.mark.parametrize("layers", [0, 2, 2**20])

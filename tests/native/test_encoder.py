@@ -81,6 +81,33 @@ def test_awkward_shapes_and_lengths_agree_with_numpy(tmp_path, pooling):
             assert np.allclose(found, wanted, atol=0.08), (kernel, length)
 
 
+@pytest.mark.parametrize("pooling", ["MEAN", "CLS", "RANK"])
+@pytest.mark.parametrize("kernel", kernels())
+def test_an_input_among_others_gives_exactly_what_it_gives_alone(tmp_path, pooling, kernel):
+    path = write_bert(tmp_path / "tiny.gguf", layers=2, window=400, pooling=pooling)
+    model = NativeModel(path, "reranker" if pooling == "RANK" else "embedder", window=400, kernel=kernel)
+    random = np.random.default_rng(0)
+    lengths = [3, 17, 1, 171, 1, 400, 193, 33, 2, *[1] * 200]
+    inputs = [random.integers(len(TOKENS), size=length).tolist() for length in lengths]
+    assert model.pool_all(inputs) == list(map(model.pool, inputs))
+    assert model.pool_all([]) == []
+
+
+def test_an_input_of_several_batches_agrees_with_numpy(tmp_path):
+    design = {"heads": 2, "layers": 2, "pooling": "MEAN"}
+    path = write_bert(tmp_path / "tiny.gguf", window=401, **design)
+    tokens = np.random.default_rng(0).integers(len(TOKENS), size=401).tolist()
+    found = NativeModel(path, "embedder", window=401).pool(tokens)
+    assert np.allclose(found, expected(read_weights(path), tokens, [0] * 401, **design), atol=0.02)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_texts_embedded_together_get_their_own_vectors(tmp_path, threads):
+    embedder = Embedder(write_bert(tmp_path / "tiny.gguf"))
+    texts = ["ab cde a " * number for number in range(20)]  # most are cut into several parts
+    assert embedder.embed_all(texts, threads=threads) == list(map(embedder.embed, texts))
+
+
 @pytest.mark.parametrize("text", TEXTS, ids=range(len(TEXTS)))
 def test_tokens_are_llama_cpps(native, reference, text):
     assert (native.opening, native.closing) == (reference.opening, reference.closing)

@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Container, Iterable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -68,10 +69,11 @@ def index_some(library: Library, paths: Sequence[str]) -> bool:
     return changed
 
 
-def embed(library: Library, *, ids: Sequence[str] | None = None, passages: int) -> int:
+def embed(library: Library, *, ids: Sequence[str] | None = None, passages: int, threads: int = 1) -> int:
     """Give vectors to some of the passages that lack them. Returns how many; 0 without an embedder."""
-    embedder = library.embedder()
-    return vectors.embed_pending(library.index, embedder.embed, ids=ids, limit=passages) if embedder else 0
+    if not (embedder := library.embedder()):
+        return 0
+    return vectors.embed_pending(library.index, partial(embedder.embed_all, threads=threads), ids=ids, limit=passages)
 
 
 def rebuild(library: Library) -> None:
