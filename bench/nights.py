@@ -9,6 +9,7 @@ from pathlib import Path
 from bench.harness import RunningBox, scratch_box
 
 DATA = Path(__file__).parent / "data" / "nights.jsonl"
+HELD_BACK = DATA.with_stem("nights-3")  # nothing was fitted to these
 
 
 def open_reviews(box: RunningBox) -> set[frozenset[str]]:
@@ -17,7 +18,9 @@ def open_reviews(box: RunningBox) -> set[frozenset[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=DATA, help="JSON Lines of night, agent, kind, title, body, fact")
+    parser.add_argument(
+        "--data", type=Path, default=HELD_BACK, help="JSON Lines of night, agent, kind, title, body, fact"
+    )
     rows = [json.loads(line) for line in parser.parse_args().data.read_text().splitlines()]
     facts: dict[str, str] = {}  # by note id
     repeats = accepted = 0
@@ -62,7 +65,8 @@ def main() -> None:
     print(f"restatements gone unattended: {gone} of {restatements}")
     print(f"  archived by a dream: {gone - repeats}; exact repeats answered with the existing note: {repeats}")
     print(f"restatements gone or offered for merging: {gone + offered} of {restatements}")
-    print(f"reviews: {len(asked)} raised by dreams, {len(reviews)} open at the end")
+    conflicts = sum(review["kind"] == "conflict" for review in asked)
+    print(f"reviews: {len(asked)} raised by dreams, of which {conflicts} conflicts; {len(reviews)} open at the end")
     print(f"review items in all, with the same-title ones that a dream then closed: {len(seen)}")
     print(f"dreams accepted after night 0: {accepted} of {len(nights) - 1}")
 

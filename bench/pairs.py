@@ -3,19 +3,22 @@
 import argparse
 import csv
 import json
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from appliance.core.settings import Settings
 from appliance.inference import cache
-from appliance.inference.catalogue import SHRUNK, Model
+from appliance.inference.catalogue import NIGHT_MODEL, SHRUNK, Model
 from appliance.inference.pull import pull
 from appliance.measuring.tuning import ROLES
-from bench.harness import QUIET, scratch_box
+from bench.harness import QUIET, RunningBox, scratch_box
 
 DATA = Path(__file__).parent / "data" / "pairs.jsonl"
-FOREIGN = ("de-", "ja-", "zh-")
+HELD_BACK = DATA.with_stem("pairs-3-held-back")  # nothing was fitted to these
+_LANGUAGE = re.compile(r"(?:de|es|fr|ja|nl|ru|zh)-")
 
 
 @dataclass(frozen=True)
@@ -23,12 +26,29 @@ class Pair:
     older: str
     newer: str
     label: str
-    trap: str = ""
+    trap: str = ""  # it begins with the language, unless that is English
+    source: str = field(default="", compare=False)  # the file's name
+
+    @property
+    def is_english(self) -> bool:
+        return not _LANGUAGE.match(self.trap)
+
+    @property
+    def richer(self) -> str:
+        """Of a pair with the label `adds`."""
+        return self.older if self.trap.endswith("a-richer") else self.newer
+
+
+class Outcome(NamedTuple):
+    merged: bool
+    lost: bool  # the merge hid a fact
+    offered: bool  # the owner's inbox offers to merge the two
+    flagged: bool  # the owner's inbox lists the two as a conflict
 
 
 def read_pairs(path: Path) -> list[Pair]:
     rows = map(json.loads, path.read_text().splitlines())
-    return [Pair(row["a"], row["b"], row["label"], row.get("trap", "")) for row in rows]
+    return [Pair(row["a"], row["b"], row["label"], row.get("trap", ""), path.stem) for row in rows]
 
 
 def read_paws(path: Path) -> list[Pair]:
@@ -47,34 +67,58 @@ def with_4_bits() -> str:
     return QUIET.replace("[models]", "\n".join(lines))
 
 
+def dream_over(box: RunningBox, pairs: list[Pair]) -> tuple[list[Outcome], Any]:
+    """What became of each pair, as the owner sees it, and the dream's report."""
+    agent = box.agent("writer")
+    ids = [[agent.write(text, f"p{n}")["id"] for text in (pair.older, pair.newer)] for n, pair in enumerate(pairs)]
+    box.settle()
+    report = box.owner.dream()
+    reviews = {(review["kind"], *sorted(review["notes"])) for review in box.owner.everything("/reviews", all=True)}
+    outcomes = []
+    for pair, both in zip(pairs, ids, strict=True):
+        left = [note["body"] for note in map(box.owner.note, set(both)) if note["status"] == "active"]
+        is_sound = pair.label in ("same", "paraphrase") or (pair.label == "adds" and left == [pair.richer.strip()])
+        offered, flagged = ((kind, *sorted(both)) in reviews for kind in ("merge", "conflict"))
+        outcomes.append(Outcome(len(left) < 2, len(left) < 2 and not is_sound, offered, flagged))
+    return outcomes, report
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=DATA, help="JSON Lines of a, b, label, trap")
+    parser.add_argument("--data", type=Path, default=HELD_BACK, help="JSON Lines of a, b, label, trap")
     parser.add_argument("--paws", type=Path, help="a PAWS .tsv file, to use instead")
     parser.add_argument("--limit", type=int, help="only the first pairs")
     parser.add_argument("--q4", action="store_true", help="with the 4-bit judge and grader")
+    parser.add_argument(
+        "--night-model",
+        nargs="?",
+        const=NIGHT_MODEL,
+        help="with this night model, or the recommended one; pull it first",
+    )
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--show", action="store_true", help="print each pair with which a fact was lost")
     options = parser.parse_args()
     pairs = (read_paws(options.paws) if options.paws else read_pairs(options.data))[: options.limit]
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    with scratch_box((with_4_bits() if options.q4 else QUIET) + "minutes = 600\n") as box:
-        agent = box.agent("writer")
-        ids = [[agent.write(text, f"p{n}")["id"] for text in (pair.older, pair.newer)] for n, pair in enumerate(pairs)]
-        report = box.owner.dream()
-        for pair, (older, newer) in zip(pairs, ((box.owner.note(a), box.owner.note(b)) for a, b in ids), strict=True):
-            merged = older["id"] == newer["id"] or "archived" in (older["status"], newer["status"])
-            richer = older if pair.trap.endswith("a-richer") else newer
-            wrong = merged and pair.label not in ("same", "paraphrase") and (pair.label != "adds" or richer["reason"])
-            tally = counts[pair.label + " (not English)" * pair.trap.startswith(FOREIGN)]
-            tally.update(pairs=1, merged=merged, wrong=bool(wrong))
-            tally.update(review=older["needs_review"], disputed=older["disputed"])
-            if wrong and not options.paws:
-                print(f"WRONG: {pair}")
+    grader = Settings().models.grader + SHRUNK * options.q4  # its name means no night model
+    settings = with_4_bits() if options.q4 else QUIET
+    settings = settings.replace("[models]", f'[models]\nadvisor = "{options.night_model or grader}"')
+    with scratch_box(f"{settings}minutes = 600\nthreads = {options.threads}\n") as box:
+        outcomes, report = dream_over(box, pairs)
 
-    print(f"{'label':28}  pairs  merged  share  wrongly  in review  disputed")
-    for label, tally in sorted(counts.items()):
+    groups = defaultdict(list)
+    for pair, outcome in zip(pairs, outcomes, strict=True):
+        groups["English" if pair.is_english else "other languages", pair.label].append(outcome)
+        if options.night_model and not pair.is_english:
+            groups[f"of those, {pair.trap[:2]}", pair.label].append(outcome)
+        groups["together", pair.label].append(outcome)
+        if outcome.lost and options.show:
+            print(f"LOST: {pair}")
+    print(f"{'':32}  pairs  {'merged':>12}  facts lost  offered  {'flagged':>12}")
+    for (language, label), group in sorted(groups.items()):
+        merged, lost, offered, flagged = map(sum, zip(*group, strict=True))
         print(
-            f"{label:28}  {tally['pairs']:5}  {tally['merged']:6}  {tally['merged'] / tally['pairs']:5.1%}"
-            f"  {tally['wrong']:7}  {tally['review']:9}  {tally['disputed']:8}"
+            f"{language:16}{label:16}  {len(group):5}  {merged:4} {merged / len(group):7.1%}  {lost:10}  {offered:7}"
+            f"  {flagged:4} {flagged / len(group):7.1%}"
         )
     print(f"\n{report['summary']}")
     print(f"Grade {report['grade']}; {report['unreadable']} notes unreadable; {report['seconds']:.0f} s.")

@@ -1,10 +1,8 @@
-"""Whether a text is in the one language that the models read."""
+"""The small words of some languages, and a guess from them at whether a text is English."""
 
 import re
 import unicodedata
 
-# Two notes of this length fill the judge's window.
-MOST_WORDS = 180
 # A note this short may be English without showing it: "Run took 41 ms".
 _TERSE = 8
 
@@ -32,6 +30,11 @@ _FOREIGN = words(
     yang dan tidak ini itu untuk dengan akan ke adalah bir ve bu için değil și este nu az egy nem"""
 )
 _NEGATION = re.compile(r"\b(?:no|not|never|none|without|cannot)\b|n['’]t\b", re.IGNORECASE)
+# Words that say little by themselves. They weigh less when two texts are compared, and decide nothing.
+SMALL_WORDS = (_ONLY_ENGLISH | _ALSO_ELSEWHERE | _FOREIGN) - words("only before after over may") | words(
+    """am being having do did shall get gets got me us him them here where whose how then but so also since while any
+    onto via out 的 了 是 在 为 由 已 于 和"""
+)
 _NOT_PROSE = re.compile(r"(?<!\S)(?=\S*(?:[/\\@_\d]|\w\.\w))\S+")
 
 
@@ -48,16 +51,6 @@ def is_english(text: str) -> bool:
     if foreign:
         return sure > 0 and sure + likely >= 2 * foreign
     return sure + likely > 0 or 0 < len(prose) <= _TERSE
-
-
-def shows_english(text: str) -> bool:
-    """Whether some small word of the text is English. Without one, `is_english` only found nothing against it."""
-    return any(word.lower() in _ONLY_ENGLISH or word.lower() in _ALSO_ELSEWHERE for word in _prose(text))
-
-
-def is_readable(text: str) -> bool:
-    """Whether a model's word on this text counts."""
-    return len(text) <= 12 * MOST_WORDS and len(text.split()) <= MOST_WORDS and is_english(text)
 
 
 def has_negation(text: str) -> bool:

@@ -13,7 +13,7 @@ _END = re.compile(
 # What a full stop may follow within a sentence: an initial, a short form, a day in German, or the number of an item.
 _SHORT_FORM = re.compile(
     r"(?:(?<![\w°/-])(?:[A-ZА-Я]|(?:[^\W\d]\.)+[^\W\d]|Mrs?|Ms|Dr|Prof|St|Nr|vs|approx|incl|excl|ca|bzw|ggf|inkl)"
-    r"|\b(?:am|zum|vom|ab|dem|den|jeden) \d\d?|^[\s#>*-]*\d{1,3})$"
+    r"|\b(?:am|zum|vom|ab|de[mnr]|jeden|Am) \d\d?|^[\s#>*-]*\d{1,3})$"
 )
 _BEFORE_A_NUMBER = re.compile(r"\b[A-Z][a-z]{1,2}$")  # as in "No. 5" and "Mar. 3"
 _PAIRS = ("()", "（）", "「」", "『』")

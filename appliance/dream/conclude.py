@@ -26,13 +26,14 @@ def conclude(library: Library, report: Report, results: Sequence[PassResult]) ->
         finished = _list_finished(result) if report.accepted or not result.plan.outdatings else []
         proposed = len(result.proposals) + len(result.plan.tidyings) + len(result.plan.outdatings)
         report.passes.append(PassLine(result.name, len(finished), proposed, len(result.plan.questions)))
-        report.findings += result.plan.findings
+        report.findings += [*result.plan.findings, *_list_unmade(result)]
         waiting |= result.view.taken_up - {note.id for note in finished} - archived
         unreadable |= {note.id for note in result.plan.unreadable}
         if not report.dry_run:
             # A pass can thus tell that it has made a note before, even when that note is gone.
             made = [proposal.notes[0] for proposal in result.having("accepted") if proposal.action == "create"]
             examined.mark(library.nervous, result.name, [*finished, *made])
+    unreadable -= {note.id for result in results for note in result.plan.read}
     report.waiting, report.unreadable = len(waiting), len(unreadable)
 
 
@@ -41,7 +42,8 @@ def _report_changes(report: Report, result: PassResult) -> None:
         change, verdict = proposal.change, proposal.verdict
         if isinstance(change, Merge):
             score = None if verdict.score is None else round(verdict.score, 3)
-            line = MergeLine(Named.of(change.copy), Named.of(change.survivor), change.reason, verdict.reason, score)
+            graded = f"{verdict.reason} {proposal.opinion.reason}" if proposal.opinion else verdict.reason
+            line = MergeLine(Named.of(change.copy), Named.of(change.survivor), change.reason, graded, score)
             (report.merges if proposal.outcome == "accepted" else report.dropped).append(line)
         elif proposal.outcome == "accepted":
             place = (change.to or change.note.place).folder
@@ -52,6 +54,13 @@ def _report_changes(report: Report, result: PassResult) -> None:
         reason = f"It is of {old.created:%Y-%m-%d}. On {new.created:%Y-%m-%d}, {new.id} says: {one.later.plain}"
         named = Named(old.id, one.earlier.plain, old.agent)
         report.changes.append(ChangeLine(result.name, "outdate", named, old.place.folder, reason))
+
+
+def _list_unmade(result: PassResult) -> Iterator[str]:
+    for proposal in result.having("refused"):
+        if proposal.action == "create" and proposal.opinion:
+            named = Named.of(proposal.notes[0])
+            yield f"“{named.title}” stays in {named.agent}'s history, and is not made a note. {proposal.opinion.reason}"
 
 
 def _list_questions(report: Report, result: PassResult) -> Iterator[Question]:

@@ -1,13 +1,15 @@
 """The rubric on which a dream is graded. It must pass every line, or nothing of it stays."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from appliance.core.counting import counted
 from appliance.core.note import Note
+from appliance.core.wording.diff import measure_overlap
+from appliance.dream.night.grading import is_gradable
 from appliance.dream.pass_result import PassResult, Proposal
 from appliance.dream.plan import Merge
 from appliance.dream.report import Mark
-from appliance.dream.wording.diff import overlap
 from appliance.index import lookup
 from appliance.librarian.library import Library
 from appliance.librarian.search.notes_only import MAX_QUERY, find_best_hits
@@ -18,6 +20,7 @@ CLOSE_CALL = 0.25  # of an objection
 SHARED_WORDS = 0.7
 LARGE_LOSS = 0.25  # of the active notes
 FEW = 2
+FEW_OBJECTIONS = 5  # with more, the night model must uphold half of what it reads
 FLOOD = 20  # with more new notes, they may be at most NOTES_A_DAY for each day of one agent that they come from
 NOTES_A_DAY = 5
 FOUND_WITHIN = 50  # results
@@ -35,9 +38,10 @@ def grade_of(result: PassResult) -> float:
 def _is_close_call(proposal: Proposal) -> bool:
     """Two notes in nearly the same words, with nothing to veto. Telling these apart is what the grader is there for,
     so its doubt is little sign of a pass gone wrong. The merge is dropped either way."""
-    if not isinstance(proposal.change, Merge) or proposal.verdict.score is None:
-        return proposal.verdict.is_close_call
-    return overlap(proposal.change.copy.body, proposal.change.survivor.body) >= SHARED_WORDS
+    verdict = proposal.verdict
+    if not isinstance(proposal.change, Merge) or verdict.score is None or verdict.is_close_call or proposal.opinion:
+        return verdict.is_close_call
+    return measure_overlap(proposal.change.copy.body, proposal.change.survivor.body) >= SHARED_WORDS
 
 
 def grade_plans(results: Sequence[PassResult], *, active: int) -> tuple[float, list[Mark]]:
@@ -69,6 +73,22 @@ def grade_plans(results: Sequence[PassResult], *, active: int) -> tuple[float, l
             f"The plan makes {counted(len(made), 'note')} from {counted(days, 'day')} of the agents' histories.",
         ),
     ]
+
+
+def grade_opinions(results: Sequence[PassResult], model: str) -> list[Mark]:
+    """The night model's line of the rubric, if it graded anything."""
+    proposals = [proposal for result in results if not result.is_night_models for proposal in result.proposals]
+    opinions = [proposal.opinion for proposal in proposals if proposal.opinion]
+    if not opinions:
+        return []
+    objections = Counter(opinion.reason for opinion in opinions if not opinion.upheld)
+    ungraded = sum(is_gradable(proposal) and not proposal.opinion for proposal in proposals)
+    detail = [
+        f"The night model {model} upheld {len(opinions) - objections.total()} of the {len(opinions)} that it read.",
+        *(f"{reason[:-1]} ({count})." for reason, count in objections.most_common()),
+        *[f"It did not read {ungraded} more."] * bool(ungraded),
+    ]
+    return [Mark("Second opinion", objections.total() <= max(FEW_OBJECTIONS, len(opinions) / 2), " ".join(detail))]
 
 
 def grade_result(library: Library, results: Sequence[PassResult], *, rewritten: Sequence[Note]) -> list[Mark]:

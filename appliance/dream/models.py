@@ -53,6 +53,9 @@ class NightModels:
         scores = self._ask("judge", "score", premise, hypothesis)
         return Entailment(*scores) if scores else None
 
+    def judge_reads(self, text: str) -> bool:
+        return bool(self._ask("judge", "reads", text))
+
     def choose(self, prompt: str, options: Sequence[str]) -> list[float] | None:
         return self._ask("grader", "choose", prompt, list(options))  # type: ignore[no-any-return]
 

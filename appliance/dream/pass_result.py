@@ -6,7 +6,7 @@ from typing import Literal
 
 from appliance.core.note import Note
 from appliance.core.note_change import NoteChange
-from appliance.dream.audit import Verdict
+from appliance.dream.audit import Verdict, audit
 from appliance.dream.plan import Merge, Plan
 from appliance.dream.view import View
 from appliance.librarian.reviews.questions import Question
@@ -30,6 +30,7 @@ class Proposal:
     change: Merge | NoteChange
     verdict: Verdict = field(default_factory=lambda: Verdict(False, None, "It has not been audited."))
     outcome: Outcome | None = None  # None while it is going ahead
+    opinion: Verdict | None = None  # the night model's, if it gave one
 
     def settle(self, outcome: Outcome) -> None:
         assert self.outcome is None, f"A proposal that is {self.outcome} cannot become {outcome}."
@@ -54,12 +55,18 @@ def _refuse(change: NoteChange, view: View) -> Verdict:
     return Verdict(False, None, f"This pass has no business to {change.action} a note.")
 
 
+def _ask_grader(merge: Merge, view: View) -> Verdict:
+    return audit(merge, view.models)
+
+
 @dataclass(frozen=True)
 class Pass:
     name: str
     propose: Callable[[View], Plan]
     share: float  # of the time that is left, for proposing; grading and the later passes need the rest
     audit_change: Callable[[NoteChange, View], Verdict] = _refuse  # a check that does not trust the pass
+    audit_merge: Callable[[Merge, View], Verdict] = _ask_grader
+    is_night_models: bool = False  # it runs only with a night model, which does not grade it
 
 
 @dataclass
@@ -68,6 +75,7 @@ class PassResult:
     view: View
     plan: Plan
     proposals: list[Proposal] = field(default_factory=list)
+    is_night_models: bool = False
 
     def having(self, *outcomes: Outcome | None) -> list[Proposal]:
         return [proposal for proposal in self.proposals if proposal.outcome in outcomes]

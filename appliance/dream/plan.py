@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from appliance.core.note import Note
 from appliance.core.note_change import NoteChange
 from appliance.dream.outdating.statements import Statement
 from appliance.inference.scores import Entailment
+from appliance.librarian.notes.disagreement import Likeness
 from appliance.librarian.reviews.questions import Question
 from appliance.notebook.journal import Group
 
@@ -34,6 +35,13 @@ class Memory(Protocol):
     def judge(self, premise: str, hypothesis: str) -> Entailment | None:
         """None when the pair is longer than the judge's window. Raises `ModelUnavailable`."""
 
+    def judge_reads(self, text: str) -> bool:
+        """Whether the text is in a language that the judge knows. Raises `ModelUnavailable`."""
+
+    @property
+    def likeness(self) -> Likeness:
+        """By the embedder. Raises `ModelUnavailable`."""
+
     def out_of_time(self) -> bool:
         """True once only the time kept for grading is left."""
 
@@ -55,6 +63,16 @@ class Merge:
     copy: Note
     survivor: Note
     reason: str
+
+
+@dataclass(frozen=True)
+class Undecided:
+    """Two neighbours that may be duplicates, or in conflict, and that a pass could not settle. Both stay."""
+
+    kind: Literal["merge", "conflict"]
+    older: Note
+    newer: Note
+    score: float | None  # between the calibration's doubt and its threshold; None if the judge cannot read the notes
 
 
 @dataclass(frozen=True)
@@ -84,5 +102,7 @@ class Plan:
     findings: list[str] = field(default_factory=list)  # sentences for the report, with nothing to change or decide
     examined: list[Note] = field(default_factory=list)  # fresh notes that need no second look
     unreadable: list[Note] = field(default_factory=list)  # notes that the models cannot read
+    undecided: list[Undecided] = field(default_factory=list)  # for a larger model to take up
+    read: list[Note] = field(default_factory=list)  # notes that the night model could read
     survey: "Survey | None" = None  # the topics, which are stored in the morning if the dream is accepted
     trouble: str | None = None  # why the pass could not use its model

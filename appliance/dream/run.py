@@ -9,9 +9,9 @@ from appliance.core.note import Note
 from appliance.dream import conclude, grade
 from appliance.dream import report as reports
 from appliance.dream.apply import apply_result
-from appliance.dream.audit import audit
 from appliance.dream.models import NightModels
 from appliance.dream.morning import prepare_morning
+from appliance.dream.night.grading import grade_proposals
 from appliance.dream.outdating.audit import audit_outdatings
 from appliance.dream.pass_result import Pass, PassResult, Proposal
 from appliance.dream.passes import lifetime
@@ -27,6 +27,7 @@ from appliance.librarian.trusted import changes, indexing
 
 MODELS_UNTIL = 0.9  # of the time limit; applying and verifying must fit in too
 EMBEDDING_SHARE = 0.15  # of the time that is left
+OPINION_SHARE = 0.2  # of the time that is left, for the night model to grade one pass
 
 
 def dream(library: Library, report: Report, *, passes: Sequence[Pass] = PASSES) -> None:
@@ -59,11 +60,12 @@ def _run_passes(library: Library, models: NightModels, report: Report, passes: S
     rewritten: list[Note] = []
     active = sum(lookup.count_by_place(library.index, lookup.Filter(readable=lambda _: True)).values())
     with changes.open_change(library, f"dream/{report.id}") as change:
-        for one in passes:
+        for one in (one for one in passes if models.night or not one.is_night_models):
             report.current_pass, report.summary = one.name, f"The {one.name} pass is under way."
             _embed(library, until=models.moment(EMBEDDING_SHARE))
-            results.append(result := _propose_and_audit(library, models, one, report))
+            results.append(result := _propose_and_audit(library, models, one, report, results))
             report.grade, report.rubric = grade.grade_plans(results, active=active)
+            report.rubric += grade.grade_opinions(results, models.night.name) if models.night else []
             if not grade.passes(report.rubric):
                 break
             if not report.dry_run:
@@ -85,10 +87,15 @@ def _embed(library: Library, *, until: float) -> None:
         pass
 
 
-def _propose_and_audit(library: Library, models: NightModels, one: Pass, report: Report) -> PassResult:
+def _propose_and_audit(
+    library: Library, models: NightModels, one: Pass, report: Report, earlier: Sequence[PassResult]
+) -> PassResult:
     view = View(library, models, one.name, until=models.moment(one.share), dry_run=report.dry_run)
+    view.leaving = {
+        proposal.notes[0].id for result in earlier for proposal in result.upheld if proposal.action == "merge"
+    }
     plan = one.propose(view)
-    result = PassResult(one.name, view, plan)
+    result = PassResult(one.name, view, plan, is_night_models=one.is_night_models)
     audit_outdatings(view, plan)
     report.troubles += filter(None, (view.trouble, plan.trouble))
     for proposal in (*map(Proposal, plan.merges), *map(Proposal, plan.changes)):
@@ -97,15 +104,19 @@ def _propose_and_audit(library: Library, models: NightModels, one: Pass, report:
         result.proposals.append(proposal)
         change = proposal.change
         try:
-            proposal.verdict = audit(change, models) if isinstance(change, Merge) else one.audit_change(change, view)
+            proposal.verdict = (
+                one.audit_merge(change, view) if isinstance(change, Merge) else one.audit_change(change, view)
+            )
         except ModelUnavailable as error:
             report.troubles.append(error.detail)
             proposal.settle("ungraded")
-        else:
-            if not proposal.verdict.upheld:
-                proposal.settle("refused")
-            elif proposal.notes[0].place.label in library.settings.dream.asking_first:
-                proposal.settle("left_to_owner")
+    if models.night and not one.is_night_models:
+        grade_proposals(models.night, result.going_ahead, until=models.moment(OPINION_SHARE))
+    for proposal in result.going_ahead:
+        if not proposal.verdict.upheld:
+            proposal.settle("refused")
+        elif proposal.notes[0].place.label in library.settings.dream.asking_first:
+            proposal.settle("left_to_owner")
     return result
 
 

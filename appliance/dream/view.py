@@ -11,6 +11,7 @@ from appliance.index import lookup
 from appliance.index.nearby import find_nearby
 from appliance.inference.scores import Entailment
 from appliance.librarian.library import Library
+from appliance.librarian.notes.disagreement import Likeness, make_likeness
 from appliance.nervous.examined import find_unexamined
 
 MOST_FRESH = 20_000  # a night's share of a backlog, which bounds the dream's memory
@@ -35,6 +36,7 @@ class View:
         self._near: dict[str, list[tuple[str, float]] | None] = {}
         self.trouble: str | None = None
         self.pass_name = pass_name
+        self.leaving: set[str] = set()  # what earlier passes take away tonight; a dry run still sees it
         self.with_restored = False  # whether the notes that the owner has restored are shown too
         self.taken_up: set[str] = set()  # what the pass set out to examine; the report counts what it did not
 
@@ -80,6 +82,13 @@ class View:
 
     def judge(self, premise: str, hypothesis: str) -> Entailment | None:
         return self.models.judge(premise, hypothesis)
+
+    def judge_reads(self, text: str) -> bool:
+        return self.models.judge_reads(text)
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        return make_likeness(self.library.require_embedder("Notes cannot be compared."))
 
     def out_of_time(self) -> bool:
         return time.monotonic() > self._until or self.library.closing.is_set()

@@ -1,5 +1,6 @@
 """Does one text say all that another says, or clash with it?"""
 
+import re
 from pathlib import Path
 
 import llama_cpp as llama
@@ -10,6 +11,11 @@ from appliance.inference.scores import Entailment, softmax
 
 WINDOW = 512
 _LABELS = ("entailment", "neutral", "contradiction")
+# The words of running text, as opposed to paths and the like. A script without spaces has long ones.
+_PLAIN_WORD = re.compile(r"[\u3040-\u9fff]+|(?<![\w./@-])[^\W\d_]++(?![/@_-]|\.\w)")
+# A tokenizer has one token for most words of a language that its model knows, and cuts other words into pieces.
+_MOST_CUT = 0.42
+_WEIGHT_OF_A_NAME = 0.25  # names come from any language
 
 
 class Judge:
@@ -42,6 +48,13 @@ class Judge:
             logits = self._native.pool(tokens) if self._native else self._runtime.pool(tokens, len(_LABELS))
         probabilities = dict(zip(self._labels, softmax(logits), strict=True))
         return Entailment(*(probabilities[label] for label in _LABELS))
+
+    def reads(self, text: str) -> bool:
+        """Whether the text is in a language that the model knows."""
+        weights = {word.lower(): 1 if word == word.lower() else _WEIGHT_OF_A_NAME for word in _PLAIN_WORD.findall(text)}
+        with self._runtime.turn():
+            cut = sum(weight for word, weight in weights.items() if len(self._runtime.tokenize(f" {word}")) > 1)
+        return cut <= _MOST_CUT * (sum(weights.values()) + 1)  # a few rare words prove little
 
     def close(self) -> None:
         """Free the model."""

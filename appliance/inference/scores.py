@@ -1,7 +1,7 @@
 """What the models answer, in types that load no model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 
@@ -11,6 +11,13 @@ class Entailment(NamedTuple):
     entails: float
     neutral: float
     contradicts: float
+
+
+class Judging(NamedTuple):
+    """The judge, wherever it runs. Both calls may raise `ModelUnavailable`."""
+
+    score: Callable[[str, str], Entailment | None]  # None when the pair is longer than the judge's window
+    reads: Callable[[str], bool]  # whether the text is in a language that the judge knows
 
 
 def softmax(logits: Sequence[float]) -> list[float]:

@@ -16,7 +16,7 @@ class Thresholds:
 
     # Cosines.
     same_subject: float  # two notes are worth a look as duplicates or as a conflict
-    same_fact: float  # a write may replace a note in other words; `python -m bench.corrections` measures it
+    same_fact: float  # a model's summary, and its source
     already_known: float  # a note is not promoted to a place that has one so near
     about_failure: float  # a note, and the failure that it may tell the fix of
     same_work: float  # two agents' history entries

@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from itertools import count
 
 from appliance.core.errors import ModelUnavailable
 from appliance.core.note import Note
 from appliance.core.place import GLOBAL
 from appliance.core.text import normal_form
+from appliance.inference.cache import locate
+from appliance.inference.catalogue import GRANITE
+from appliance.inference.embedder import Embedder
+from appliance.librarian.notes.disagreement import make_likeness
 
 _numbers = count()
 
@@ -20,6 +25,11 @@ def note(body, title=None):
         id=str(number), path=f"{number}.md", place=GLOBAL, body=body, given_title=title, agent="a", created=time,
         written=time,
     )  # fmt: skip
+
+
+@cache
+def load_likeness():
+    return make_likeness(Embedder(locate("embedder", GRANITE)))
 
 
 @dataclass
@@ -44,10 +54,20 @@ class SmallMemory:
         return self.archived.get(of.id, [])
 
     def judge(self, premise, hypothesis):
+        return self._ask_judge().score(premise, hypothesis)
+
+    def judge_reads(self, text):
+        return self._ask_judge().reads(text)
+
+    @property
+    def likeness(self):
+        return load_likeness()
+
+    def _ask_judge(self):
         self.calls += 1
         if self.model is None:
             raise ModelUnavailable("The judge is missing.")
-        return self.model.score(premise, hypothesis)
+        return self.model
 
     def out_of_time(self):
         return self.calls >= self.calls_allowed

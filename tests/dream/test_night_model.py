@@ -4,7 +4,6 @@ import shutil
 import socket
 import subprocess
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
@@ -14,21 +13,13 @@ from appliance.dream.models import NightModels
 from appliance.index import lookup
 from appliance.inference.chat import Chat
 from appliance.inference.task import Task
-from bench.harness import QUIET, eventually
+from bench.harness import eventually
+from tests.dream.night import KEY, saying, with_model, with_server
 from tests.web.console.helpers import sign_in
 
 CAPITALS = Task("Name the capital in one word.", (("Spain", "Madrid"), ("Italy", "Rome")))
 CITIES = ["Berlin", "Paris", "London"]
-KEY = "the-servers-own-key"
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
-
-
-def with_model(path):
-    return QUIET.replace("[models]\n", f'[models]\nadvisor = "{path}"\n')
-
-
-def with_server(url, more=""):
-    return f'[model_server]\nurl = "{url}"\nmodel = "small"\nkey = "{KEY}"\n{more}\n{QUIET}'
 
 
 @contextlib.contextmanager
@@ -58,39 +49,6 @@ def llama_server(small_chat_model):
             yield f"http://127.0.0.1:{port}/v1"
         finally:
             process.kill()
-
-
-@pytest.fixture
-def faulty():
-    """Starts a server that answers each request as it is told to, and returns its address and what it was sent."""
-    with contextlib.ExitStack() as stack:
-
-        def start(answer):
-            received = []
-
-            class Handler(BaseHTTPRequestHandler):
-                def do_POST(self):
-                    received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-                    status, body = answer(received[-1])
-                    with contextlib.suppress(OSError):
-                        self.send_response(status)
-                        self.send_header("Location", self.path)
-                        self.end_headers()
-                        self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
-
-                def log_message(self, *_):
-                    pass
-
-            server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
-            threading.Thread(target=server.serve_forever, args=(0.02,)).start()
-            stack.callback(server.shutdown)
-            return f"http://127.0.0.1:{server.server_port}/v1", received
-
-        yield start
-
-
-def saying(text):
-    return 200, {"choices": [{"message": {"content": text}}]}
 
 
 def assert_it_chooses_and_writes(night):

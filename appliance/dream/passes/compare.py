@@ -1,140 +1,163 @@
 """Whether one note can stand for another, by their wording and the judge's scores."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 from appliance.core.note import Note
 from appliance.core.text import normal_form
-from appliance.dream.wording.diff import edits, is_close, unexplained_exchange, variants, written
-from appliance.dream.wording.passages import is_comparable, passages
-from appliance.dream.wording.titles import comparable_titles, lost_particular, lost_words
-from appliance.dream.wording.tokens import content
-from appliance.dream.wording.vetoes import missing, narrows, only_adds, veto
-from appliance.inference.scores import Entailment
+from appliance.core.wording.diff import Diff, substitute
+from appliance.dream.wording.passages import find_passages, list_role_swaps, pair_with_premises
+from appliance.dream.wording.titles import find_lost_value, list_lost_words, pair_titles
+from appliance.dream.wording.vetoes import find_veto, may_narrow
+from appliance.inference.calibration import Signs, load_calibration, weigh_odds
+from appliance.inference.scores import Entailment, Judging
+from appliance.librarian.notes.disagreement import LONGEST, Likeness
 
-Judging = Callable[[str, str], Entailment | None]
-
-_ENTAILS = 0.6
-_SURELY_ENTAILS = 0.9
-# The judge gives next to nothing for a detail that the premise lacks, and much more than this for a loose retelling.
-_NOTHING_ADDED = 0.1
-_SYNONYMS = 0.96
-# Notes that share fewer content words than this can easily be two facts that happen to look alike.
-_CONTEXT = 6
+_LONGEST_PASSAGE = 2500  # characters; two of them never fit in the judge's window
+# The judge gives less than this for a detail that the premise lacks, and much more for a loose retelling.
+_UNSUPPORTED = 0.05
+_SURE = 0.9
+_MOST_PROBES = 2
+# Where one phrase alone was exchanged, the judge must be this sure both ways. If the rest even stands as it stood, the
+# embedder must also find the two phrases this alike.
+_INTERCHANGEABLE, _SYNONYMS = 0.98, 0.8
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`covers` allows a merge, `unsure` asks for one, and `unread` means that the judge's window was too small."""
+    """`covers` allows a merge, and `likely` is worth asking the owner for one. `unsure` is not worth their time, and
+    `unread` means that the judge cannot read the notes."""
 
-    outcome: Literal["covers", "unsure", "apart", "unread"]
+    outcome: Literal["covers", "likely", "unsure", "apart", "unread"]
     reason: str = ""
+    score: float | None = None
 
 
 _APART = Finding("apart")
+_UNREAD = Finding("unread")
 
 
-def compare(survivor: Note, copy: Note, judge: Judging) -> Finding:
+def compare(survivor: Note, copy: Note, judge: Judging, likeness: Likeness) -> Finding:
     """Whether the survivor says all that the copy says."""
-    if lost_particular(survivor, copy):
+    if find_lost_value(survivor, copy):
         return _APART
     if normal_form(survivor.body) == normal_form(copy.body):
-        finding = Finding("covers", "The two notes have the same text.")
-    elif is_comparable(survivor.body, copy.body):
-        finding = _compare_bodies(survivor.body, copy.body, judge)
+        finding = Finding("covers", "The two notes have the same text.", 1)
     else:
-        return _APART
-    if finding.outcome == "covers" and (lost := lost_words(survivor, copy)):
-        titles = comparable_titles(survivor, copy)
-        if titles and _both_ways(*titles, judge) >= _SURELY_ENTAILS:
-            return _SAME
-        return Finding("unsure", f"The notes say the same, but only one title says “{' '.join(lost)}”.")
+        finding = _weigh(list_signs(survivor.body, copy.body, judge, likeness))
+    if finding.outcome == "covers" and (lost := list_lost_words(survivor, copy)):
+        titles = pair_titles(survivor, copy)
+        if not (titles and _are_alike(*titles, judge, _SURE)):
+            reason = f"The notes say the same, but only one title says “{' '.join(lost)}”."
+            # An imported note's title is the heading that it stood under, and one line may well belong under two.
+            return Finding("unsure" if copy.origin else "likely", reason, load_calibration("merge").doubt)
     return finding
 
 
-def resembles_without_matching(first: Note, second: Note, judge: Judging) -> bool:
+def resembles_without_matching(first: Note, second: Note, judge: Judging, likeness: Likeness) -> bool:
     """Whether the notes are one sentence but for a word that is no synonym: two facts cut from one pattern."""
-    return is_close(first.body, second.body) and not _synonyms_only(first.body, second.body, judge)
+    diff = Diff(first.body[:_LONGEST_PASSAGE], second.body[:_LONGEST_PASSAGE])
+    return diff.is_close and _find_unexplained(diff, judge, likeness) is not None
 
 
-def _compare_bodies(survivor: str, copy: str, judge: Judging) -> Finding:
-    differing = passages(survivor, copy)
-    for pair in differing:
-        if objection := veto(*pair):
-            worth_asking = len(differing) == 1 and _may_be_retelling(*pair, judge)
-            return Finding("unsure", f"The notes seem to say the same, but {objection}.") if worth_asking else _APART
-    findings = []
-    for pair in differing:
-        findings.append(_compare_passages(*pair, judge))
-        if findings[-1].outcome in ("apart", "unread"):
-            return findings[-1]
-    return max(findings, key=lambda finding: (finding.outcome == "unsure", finding is _RICHER))
+def list_signs(survivor: str, copy: str, judge: Judging, likeness: Likeness) -> Signs | Finding:
+    """What speaks for and against a merge, or else the finding that makes weighing it needless."""
+    if max(len(survivor), len(copy)) > LONGEST:
+        return _UNREAD
+    ours, theirs = find_passages(survivor, copy)
+    if max(len(ours), len(theirs)) > _LONGEST_PASSAGE:
+        return _UNREAD
+    diff = Diff(ours, theirs)
+    if find_veto(diff):
+        return _APART
+    if not judge.reads(f"{ours}\n{theirs}") or not (forth := judge.score(ours, theirs)):
+        return _UNREAD
+    if forth.entails < _UNSUPPORTED:
+        return _APART
+    if not (back := judge.score(theirs, ours)):
+        return _UNREAD
+    if back.entails < _UNSUPPORTED and may_narrow(diff):
+        return _APART
+    if words := _find_unexplained(diff, judge, likeness):
+        reason = f"The notes say the same only if “{words[0]}” means “{words[1]}”."
+        return Finding("likely" if min(forth.entails, back.entails) >= _SURE else "unsure", reason, 0.5)
+    by_sentence = [judge.score(*pair) for pair in pair_with_premises(*diff.texts)]
+    added, lost = map(len, diff.own)
+    in_favour = {
+        "entailment of the weakest sentence": weigh_odds(min(score.entails if score else 0 for score in by_sentence)),
+        "entailment back": weigh_odds(back.entails),
+        "shared by the survivor": diff.shares[0],
+        "shared by the copy": diff.shares[1],
+        "words added": min(added, 6) / 3,
+        "several sentences": len(by_sentence) > 1,
+    }
+    against = {
+        "contradiction": weigh_odds(max(forth.contradicts, back.contradicts)),
+        "words lost": min(lost, 6) / 3,
+        "same words": not (added or lost),
+        "one edit": len(diff.edits) <= 1,
+        "one exchange in one frame": (diff.exchanges == [diff.own]) * diff.frame,
+        "a word replaced by no synonym": _changes_sense(diff, judge),
+        "one word for another": added == lost == 1,
+        "dropped from the frame": any(not a and set(b) & set(diff.own[1]) for a, b in diff.edits) * diff.frame,
+        "frame": diff.frame,
+        "shuffled": (diff.disorder > 0) * min(diff.shares) ** 4,
+        "better the other way round": _probe_roles(diff, forth, judge),
+        "rewired": diff.is_rewired * min(diff.shares),
+        "displaced": diff.is_displaced * min(diff.shares),
+    }
+    return in_favour | {name: -value for name, value in against.items()}
 
 
-def _may_be_retelling(survivor: str, copy: str, judge: Judging) -> bool:
-    """A free retelling can trip a veto and still be true to the fact: "not open" for "closed"."""
-    unmatched = [*missing(copy, within=survivor), *missing(survivor, within=copy)]
-    if len(unmatched) > 2 or any(token.sort != "name" for token in unmatched):
+def _probe_roles(diff: Diff, forth: Entailment, judge: Judging) -> float:
+    """How much better the judge likes the copy with two of its names or numbers exchanged.
+
+    It takes "Ivo is Ana's boss" to follow from "Ivo reports to Ana", but less readily than "Ana is Ivo's boss".
+    """
+    probes = islice(list_role_swaps(diff), _MOST_PROBES)
+    scores = (judge.score(diff.texts[0], probe) for probe in probes)
+    return max([0, *(weigh_odds(score.entails) - weigh_odds(forth.entails) for score in scores if score)])
+
+
+def _find_unexplained(diff: Diff, judge: Judging, likeness: Likeness) -> tuple[str, str] | None:
+    """One phrase in the place of another, where nothing else differs, unless the two are shown to mean the same.
+
+    The judge and the grader both take "postponed" for "cancelled", so their word alone does not show that.
+    """
+    is_edit = diff.is_close and diff.exchanges == [diff.own]
+    if diff.is_negated_once or not (is_edit or len(diff.own[0]) == len(diff.own[1]) == 1):
+        return None
+    ours, theirs = (" ".join(token.text for token in own) for own in diff.own)
+    is_shown = _are_alike(*diff.texts, judge, _INTERCHANGEABLE) and (not is_edit or likeness(ours, theirs) >= _SYNONYMS)
+    return None if is_shown else (ours, theirs)
+
+
+def _changes_sense(diff: Diff, judge: Judging) -> bool:
+    """Whether a replaced word matters. The judge sees that best when nothing else has changed."""
+    if not diff.replacement:
         return False
-    if is_close(survivor, copy):
-        rebuilt = len(edits(survivor, copy)) > 2 and content(survivor) != content(copy)
-        return rebuilt and not unmatched and _both_ways(survivor, copy, judge) >= _SURELY_ENTAILS
-    forth = judge(survivor, copy)
-    return (
-        forth is not None and forth.entails >= _SURELY_ENTAILS and _both_ways(survivor, copy, judge) >= _NOTHING_ADDED
-    )
+    (ours, theirs), copy = diff.replacement, diff.texts[1]
+    return not _are_alike(substitute(copy, [(theirs, ours.text)]), copy, judge, _SURE)
 
 
-_SAME = Finding("covers", "The two notes say the same in other words.")
-_RICHER = Finding("covers", "The note that stays says all that this one says, and more.")
-_PERHAPS_RICHER = Finding("unsure", "One note seems to say all that the other says, and more.")
-_PERHAPS_NARROWER = Finding("unsure", "One note adds a time or place, which may be a detail or a limit.")
-_UNSURE = Finding("unsure", "The notes may say the same, but the judge is not sure.")
-
-
-def _compare_passages(survivor: str, copy: str, judge: Judging) -> Finding:
-    forth = judge(survivor, copy)
-    if forth is None:
-        return Finding("unread")
-    if forth.entails < _NOTHING_ADDED:
+def _weigh(signs: Signs | Finding) -> Finding:
+    if isinstance(signs, Finding):
+        return signs
+    calibration = load_calibration("merge")
+    score = calibration.score(signs)
+    if score < calibration.doubt:
         return _APART
-    back = judge(copy, survivor)
-    if back is None:
-        return Finding("unread")
-    if narrows(copy, survivor):
-        return _APART
-    if narrows(survivor, copy):
-        return _PERHAPS_NARROWER if forth.entails >= _SURELY_ENTAILS else _APART
-    added = missing(survivor, within=copy)
-    # A retelling may spell out a name that the other leaves implied; in an edit, a new name is a new detail.
-    implied = back.entails >= _SURELY_ENTAILS and not is_close(survivor, copy) and all(t.sort == "name" for t in added)
-    if back.entails < _NOTHING_ADDED or (added and not implied):
-        if forth.entails < _SURELY_ENTAILS:
-            return _APART
-        return _RICHER if only_adds(survivor, copy) else _PERHAPS_RICHER
-    if content(survivor) < content(copy) and forth.entails < _SYNONYMS:
-        return _APART
-    if content(copy) < content(survivor) and back.entails < _SURELY_ENTAILS and not only_adds(survivor, copy):
-        return _PERHAPS_RICHER
-    if forth.entails < _ENTAILS:
-        return _UNSURE if back.entails >= _ENTAILS else _APART
-    if not _synonyms_only(survivor, copy, judge):
-        return _UNSURE
-    if exchange := unexplained_exchange(survivor, copy):
-        ours, theirs = written(exchange.ours), written(exchange.theirs)
-        terse = len(content(survivor) & content(copy)) < _CONTEXT
-        if terse or _both_ways(ours, theirs, judge) < _ENTAILS:
-            return Finding("unsure", f"The notes say the same only if “{ours}” means “{theirs}”.")
-    return _SAME
+    if score < calibration.threshold:
+        is_likely = min(signs["entailment of the weakest sentence"], signs["entailment back"]) >= weigh_odds(_SURE)
+        return Finding(
+            "likely" if is_likely else "unsure", "The notes seem to say the same, in words that may differ.", score
+        )
+    if signs["entailment back"] < weigh_odds(_UNSUPPORTED):
+        return Finding("covers", "The note that stays says all that this one says, and more.", score)
+    return Finding("covers", "The two notes say the same in other words.", score)
 
 
-def _synonyms_only(survivor: str, copy: str, judge: Judging) -> bool:
-    return all(
-        _both_ways(variant, copy, judge) >= (_SYNONYMS if pointed else _NOTHING_ADDED)
-        for variant, pointed in variants(survivor, copy)
-    )
-
-
-def _both_ways(first: str, second: str, judge: Judging) -> float:
-    return min(score.entails if score else 0 for score in (judge(first, second), judge(second, first)))
+def _are_alike(first: str, second: str, judge: Judging, least: float) -> bool:
+    scores = (judge.score(*pair) for pair in ((first, second), (second, first)))
+    return judge.reads(f"{first}\n{second}") and all(score and score.entails >= least for score in scores)

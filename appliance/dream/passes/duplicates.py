@@ -6,22 +6,25 @@ from functools import cache
 from itertools import islice
 
 from appliance.core.errors import ModelUnavailable
-from appliance.core.language import is_english, is_readable
 from appliance.core.note import Note
 from appliance.core.sharing import are_bound_alike
 from appliance.core.text import normal_form
-from appliance.dream.passes.compare import Finding, Judging, compare, resembles_without_matching
-from appliance.dream.passes.conflicts import clash
-from appliance.dream.plan import Memory, Merge, Plan
-from appliance.dream.wording.passages import LONGEST
-from appliance.dream.wording.titles import lost_particular
-from appliance.inference.scores import Entailment
+from appliance.dream.passes.compare import Finding, compare, resembles_without_matching
+from appliance.dream.plan import Memory, Merge, Plan, Undecided
+from appliance.dream.wording.titles import find_lost_value
+from appliance.inference.scores import Entailment, Judging
+from appliance.librarian.notes.disagreement import find_disagreement
 from appliance.librarian.reviews.questions import Question
 
 # How many differently titled notes over one body a further one is compared with. It keeps the cost linear.
 _TITLES_TRIED = 8
 # A note in doubt beside this many older ones is one of a series, such as readings or status lines, and no puzzle.
 _SERIES = 4
+# The older note stays if the doubt that it covers the newer is less than this share of the doubt the other way round.
+_CLEARLY_RICHER = 0.5
+# It stands in while exact duplicates are merged, which must work without a model.
+_NO_JUDGE = Judging(score=lambda premise, hypothesis: None, reads=lambda text: False)
+_STANDS_FOR_OTHERS = Finding("likely", "The notes say the same, but one also stands for notes that differ.")
 
 
 class _OutOfTime(Exception):
@@ -30,14 +33,6 @@ class _OutOfTime(Exception):
 
 def _are_exact_duplicates(first: Note, second: Note) -> bool:
     return normal_form(first.body) == normal_form(second.body)
-
-
-def _may_be_read(note: Note) -> bool:
-    return len(note.body) <= LONGEST and is_english(note.body)
-
-
-def _no_judge(premise: str, hypothesis: str) -> None:
-    """Stands in while exact duplicates are merged, which must work without a model."""
 
 
 def find_duplicates(memory: Memory) -> Plan:
@@ -59,37 +54,38 @@ class _Search:
         self._copies: dict[str, list[Note]] = {}  # by the id of the survivor
         self._exact_seen: set[str] = set()
         self._met: set[str] = set()
-        self._too_long: set[str] = set()
         self._pairs_seen: set[frozenset[str]] = set()
-        self._doubts: list[Question] = []
-        self._judge = cache(self._score)
+        self._open: list[tuple[Note, Note, Finding]] = []  # older, newer, and why they are neither merged nor apart
+        self._judge = Judging(cache(self._score), cache(self._reads))
 
     def examine(self, note: Note) -> None:
         self._check_time()
         self._merge_exact_duplicates(note)
-        if _may_be_read(note):
-            try:
-                self._meet_neighbours(self._standing(note))
-            except ModelUnavailable as error:
-                self._plan.trouble = error.detail
-                return
-        merged = note.id in self._merges or note.id in self._copies
-        if note.id in self._too_long or not (is_readable(note.body) or (merged and _may_be_read(note))):
-            self._plan.unreadable.append(note)
-        self._plan.examined.append(note)
+        try:
+            self._meet_neighbours(self._standing(note))
+        except ModelUnavailable as error:
+            self._plan.trouble = error.detail
+        else:
+            self._plan.examined.append(note)
 
     def finish(self) -> Plan:
-        self._plan.merges = list(self._merges.values())
-        # A doubt about a note that leaves needs no answer, and one question is enough for the others.
+        plan = self._plan
+        plan.merges = list(self._merges.values())
         doubts: dict[str, dict[str, Question]] = {}
-        for question in self._doubts:
-            older, newer = question.notes
-            if older.id not in self._merges and newer.id not in self._merges:
+        unreadable: dict[str, Note] = {}
+        for older, newer, finding in self._open:
+            if older.id in self._merges or newer.id in self._merges:  # a doubt about a note that leaves needs no answer
+                continue
+            if finding.outcome == "unread":
+                unreadable |= {older.id: older, newer.id: newer}
+            if finding.outcome == "likely":
+                question = Question.between("merge", (older, newer), finding.reason)
                 doubts.setdefault(newer.id, {}).setdefault(older.id, question)
-        for questions in doubts.values():
-            if len(questions) < _SERIES:
-                self._plan.questions.append(next(iter(questions.values())))
-        return self._plan
+            else:
+                plan.undecided.append(Undecided("merge", older, newer, finding.score))
+        plan.questions = [next(iter(asked.values())) for asked in doubts.values() if len(asked) < _SERIES]
+        plan.unreadable = list(unreadable.values())
+        return plan
 
     def _merge_exact_duplicates(self, first: Note) -> None:
         if first.id in self._exact_seen:
@@ -101,15 +97,13 @@ class _Search:
             self._check_time()
             title = normal_form(note.given_title or "")
             others = [kept[title]] if title in kept else islice(reversed(kept.values()), _TITLES_TRIED)
-            if not any(self._try_pair(note, self._standing(other), _no_judge) for other in others):
+            if not any(self._try_pair(note, self._standing(other), _NO_JUDGE) for other in others):
                 kept[title] = note
 
     def _meet_neighbours(self, note: Note) -> None:
         if note.id in self._met:
             return
         for neighbour, _ in self._memory.neighbours(note):
-            if not _may_be_read(neighbour):
-                continue
             self._merge_exact_duplicates(neighbour)
             ours, theirs = self._standing(note), self._standing(neighbour)
             pair = frozenset((ours.id, theirs.id))
@@ -123,29 +117,33 @@ class _Search:
         older, newer = sorted((ours, theirs), key=lambda note: note.age_key)
         if older.is_masked or newer.is_masked:  # they may differ in just what is masked
             return False
-        if not are_bound_alike(older, newer) or clash(older, newer, judge):  # the conflicts pass raises a clash
+        if not are_bound_alike(older, newer):
             return False
-        doubt = None
-        for survivor, copy in ((newer, older), (older, newer)):
-            finding = compare(survivor, copy, judge)
-            if finding.outcome == "covers":
-                if self._absorb(survivor, copy, finding, judge):
-                    return True
-                finding = Finding("unsure", "The notes say the same, but one also stands for notes that differ.")
-            if finding.outcome == "unread":
-                self._too_long.add(max(older, newer, key=lambda note: len(note.body)).id)
-                return False
-            if finding.outcome == "unsure":
-                doubt = doubt or Question.between("merge", (older, newer), finding.reason)
-        if doubt and _may_be_read(newer):
-            self._doubts.append(doubt)
+        ways = [(*way, compare(*way, judge, self._likeness)) for way in ((newer, older), (older, newer))]
+        if 1 - (ways[1][2].score or 0) < _CLEARLY_RICHER * (1 - (ways[0][2].score or 0)):
+            ways.reverse()
+        ways = [way for way in ways if way[2].outcome != "apart"]
+        if any(finding.score for *_, finding in ways) and self._disagree(older, newer):
+            return False  # the conflicts pass raises that
+        for survivor, copy, finding in ways:
+            if finding.outcome == "covers" and self._absorb(survivor, copy, finding, judge):
+                return True
+        if ways:
+            finding = ways[0][2]
+            self._open.append((older, newer, _STANDS_FOR_OTHERS if finding.outcome == "covers" else finding))
         return False
+
+    def _disagree(self, older: Note, newer: Note) -> bool:
+        if _are_exact_duplicates(older, newer):
+            return False
+        found = find_disagreement(older.body, newer.body, self._likeness, self._judge)
+        return found is not None and found.is_likely
 
     def _absorb(self, survivor: Note, copy: Note, finding: Finding, judge: Judging) -> bool:
         """Plan the merge, if the survivor also covers all that the copy stands for."""
         merges = [Merge(copy, survivor, finding.reason)]
         for absorbed in self._copies.get(copy.id, []):
-            finding = compare(survivor, absorbed, judge)
+            finding = compare(survivor, absorbed, judge, self._likeness)
             if finding.outcome != "covers":
                 return False
             merges.append(Merge(absorbed, survivor, finding.reason))
@@ -155,7 +153,7 @@ class _Search:
         # A loose retelling can seem to match two facts that their first wordings tell apart.
         if not _are_exact_duplicates(survivor, copy):
             wordings = [*self._memory.stood_for(survivor), *self._copies.get(survivor.id, [])]
-            if any(resembles_without_matching(note, copy, self._judge) for note in wordings):
+            if any(resembles_without_matching(note, copy, self._judge, self._likeness) for note in wordings):
                 return False
         self._copies.pop(copy.id, None)
         self._copies.setdefault(survivor.id, []).extend(merge.copy for merge in merges)
@@ -164,18 +162,29 @@ class _Search:
 
     def _still_holds(self, archived: Iterable[Note], merge: Merge) -> bool:
         if _are_exact_duplicates(merge.copy, merge.survivor):
-            return not any(lost_particular(merge.survivor, note) for note in archived)
-        return all(compare(merge.survivor, note, self._judge).outcome == "covers" for note in archived)
+            return not any(find_lost_value(merge.survivor, note) for note in archived)
+        findings = (compare(merge.survivor, note, self._judge, self._likeness) for note in archived)
+        return all(finding.outcome in ("covers", "likely") for finding in findings)
 
     def _standing(self, note: Note) -> Note:
         """The note itself, or the one that this plan puts in its place."""
         return self._merges[note.id].survivor if note.id in self._merges else note
 
+    def _likeness(self, first: str, second: str) -> float:
+        return self._memory.likeness(first, second)  # looked up late, as exact duplicates need no embedder
+
     def _score(self, premise: str, hypothesis: str) -> Entailment | None:
+        self._check_judge()
+        return self._memory.judge(premise, hypothesis)
+
+    def _reads(self, text: str) -> bool:
+        self._check_judge()
+        return self._memory.judge_reads(text)
+
+    def _check_judge(self) -> None:
         if self._plan.trouble:
             raise ModelUnavailable(self._plan.trouble)
         self._check_time()
-        return self._memory.judge(premise, hypothesis)
 
     def _check_time(self) -> None:
         if self._memory.out_of_time():

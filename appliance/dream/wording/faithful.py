@@ -4,7 +4,7 @@ import math
 import operator
 import re
 
-from appliance.core.language import has_negation, is_readable
+from appliance.core.language import has_negation
 from appliance.dream.models import NightModels
 from appliance.index import words
 from appliance.index.search.english import STOP_WORDS
@@ -38,7 +38,7 @@ def is_faithful(library: Library, models: NightModels, text: str, source: str, *
     cosine = sum(map(operator.mul, ours, theirs)) / (math.hypot(*ours) * math.hypot(*theirs) or 1)
     if cosine < (embedder.thresholds.same_fact if is_claim else embedder.thresholds.same_subject):
         return False
-    if not is_readable(text):
+    if not models.judge_reads(text):
         return embedder.thresholds.multilingual
     verdict = models.judge(source, text)
     if verdict is None:

@@ -1,188 +1,170 @@
-"""Differences in wording that no model may overrule."""
+"""Differences in wording that forbid a merge, whatever the models say. None of them can bring one about."""
 
-import re
 import unicodedata
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterator
+from itertools import combinations, pairwise
 
-from appliance.core.language import shows_english
-from appliance.dream.wording.diff import edits, exchanges, is_close, written
-from appliance.dream.wording.english import (
-    CIRCUMSTANCES,
-    CONDITIONS,
-    HEDGES,
-    LEAD_INS,
-    LIMITERS,
-    NEGATIONS,
-    OBLIGATION,
-    OPPOSED,
-    SCALES,
+from appliance.core.language import words
+from appliance.core.wording.diff import ARTICLES, Diff, Phrase
+from appliance.core.wording.tokens import Token
+
+
+def _group(groups: str) -> dict[str, int]:
+    return {word: number for number, group in enumerate(groups.split("|")) for word in words(group)}
+
+
+# The words of one group qualify a statement in the same way.
+_QUALIFIERS = _group(
+    """may might could can maybe perhaps possibly probably likely | some several few | most | least | only | or
+    | if unless | before until | after | about roughly approximately around | us"""
 )
-from appliance.dream.wording.order import swapped, turned_round
-from appliance.dream.wording.statement import statement
-from appliance.dream.wording.tense import changed_tense
-from appliance.dream.wording.tokens import Token, content, spoken, tokens
-
-_FUTURE = frozenset({"will", "shall", "would", "plans", "plan", "intends", "going"})
-_PAST = frozenset({"was", "were", "had", "did", "has", "have"})
+# Retellings trade these freely, so they count only where nothing else has changed.
+_GRAMMAR = _group("should | will | was were had been | from | by")
+_TO_COME = words("will going plan plans planned scheduled intend intends")
+_DONE = words("was were has have had did took")
+# What may join a further statement to one that stays whole.
+_ASIDES = words(", and because which who that")
 # A picture that opens a note is an ornament, unless it is one of these.
 _REFUSALS = frozenset("❌❎✗✘✖☒🚫⛔🛑🔴👎❓❔⏳🚧")
-# What may join a further statement to one that stays whole.
-_ASIDES = frozenset({"and", "because", "which", "who", "plus", "."})
 
 
-def veto(survivor: str, copy: str) -> str | None:
-    """Why the survivor cannot stand for the copy, as a clause for the owner; None if the words do not tell."""
-    return next(_objections(survivor, copy), None)
+def find_veto(diff: Diff) -> str | None:
+    """Why the first text cannot stand for the second, as a clause; None if the words do not tell."""
+    return next((objection for veto in VETOES for objection in veto(diff)), None)
 
 
-def missing(text: str, *, within: str) -> list[Token]:
-    """The numbers, dates, identifiers and names of a text that another does not have."""
-    keys = {token.key for token in tokens(within)}
-    keys |= {key.partition(" day ")[0] for key in keys}  # "3 March" also says "March"
-    absent = [token for token in tokens(text) if token.particular and token.key not in keys]
-    return [token for token in absent if not (token.sort == "name" and _has_other_form(token.text, within))]
+def may_narrow(diff: Diff) -> bool:
+    """Whether the first text's further words stand within a clause of the second: "is closed", "is closed on Mondays".
 
-
-def only_adds(survivor: str, copy: str) -> bool:
-    """Whether the survivor has every content word of the copy, and its other words stand apart from those.
-
-    "The deputy treasurer" does not say all that "the treasurer" says, whatever a model thinks.
+    They may then limit what it says. A clause of their own, or the date of an event, only adds to it.
     """
-    kept = content(copy)
-    if not kept <= content(survivor) or (spoken(survivor) - spoken(copy)) & CONDITIONS:
-        return False
-    pairs = pairwise(tokens(survivor))
-    return not any(word.sort != "small" and word.key not in kept and head.key in kept for word, head in pairs)
+    clauses: list[list[Token]] = [[]]
+    for token in diff.rows[0]:
+        if token.key in _ASIDES:
+            clauses.append([])
+        elif token.has_content:
+            clauses[-1].append(token)
+    own = set(diff.own[0])
+    limiting = {token for token in own if not (token.key.startswith("month ") or token.sort == "identifier")}
+    mixed = (clause for clause in clauses if limiting.intersection(clause) and not own.issuperset(clause))
+    return any(2 * len(own.intersection(clause)) <= len(clause) + 1 for clause in mixed)
 
 
-def narrows(longer: str, shorter: str) -> bool:
-    """Whether what the longer text adds may say when or where the shorter one holds: "closed", "closed on Mondays".
-
-    An event has one time and place, so there such words are a detail. Of a rule or a state they claim less.
-    """
-    kept = content(shorter)
-    if not kept < content(longer):
-        return False
-    said = statement(shorter)
-    event = said.is_past or said.verb in ("has", "have", "will")
-    lead: set[str] = set()
-    aside = False
-    for token in tokens(longer):
-        word = token.text.lower()
-        if token.sort == "small":
-            lead.add(word)
-        elif token.key in kept:
-            lead, aside = set(), False
-        else:
-            aside = aside or bool(lead & _ASIDES)
-            recurring = token.sort == "date" and word.endswith("days")
-            if not aside and (recurring or not event) and (word in CIRCUMSTANCES or lead & CIRCUMSTANCES):
-                return True
-    return False
+def list_lost_values(diff: Diff) -> list[Token]:
+    """The numbers, dates, identifiers and names that only the second text has."""
+    lost = (token for token in diff.own[1] if token.is_value)
+    return [token for token in lost if not (token.sort == "name" and _has_other_form(token.text, diff.content[0]))]
 
 
-def _is_picture(token: Token) -> bool:
-    return unicodedata.category(token.text[0]) == "So"
-
-
-def _objections(survivor: str, copy: str) -> Iterator[str]:
-    for token in missing(copy, within=survivor):
+def _lose_value(diff: Diff) -> Iterator[str]:
+    for token in list_lost_values(diff):
         yield f"only one of them says “{token.text}”"
-    ours, theirs = spoken(survivor), spoken(copy)
-    if bool(ours & NEGATIONS) != bool(theirs & NEGATIONS):
-        yield "only one of them is negated"
-    if bool(_hedges(survivor)) != bool(_hedges(copy)):
-        yield f"only one of them says “{min(_hedges(survivor) | _hedges(copy))}”"
-    for token in missing(survivor, within=copy):
-        if token.key == "~~":
-            yield "one of them is struck out"
-        if token.key in _REFUSALS or (_is_picture(token) and token != tokens(survivor)[0]):
-            yield f"only one of them says “{token.text}”"
-    for scale in (*SCALES, OBLIGATION) if is_close(survivor, copy) else SCALES:
-        only_ours = [step & ours for step in scale if step & ours and not step & theirs]
-        only_theirs = [step & theirs for step in scale if step & theirs and not step & ours]
-        if only_ours and only_theirs:
-            yield _against(min(only_ours[0]), min(only_theirs[0]))
-    if pair := swapped(survivor, copy):
-        yield f"“{pair[0]}” and “{pair[1]}” have changed places"
-    if ("?" in ours) != ("?" in theirs):
-        yield "only one of them is a question"
-    if is_close(survivor, copy):
-        yield from _objections_to_edit(survivor, copy)
 
 
-def _objections_to_edit(survivor: str, copy: str) -> Iterator[str]:
-    for word in sorted((spoken(survivor) ^ spoken(copy)) & LIMITERS):
-        yield f"only one of them says “{word}”"
-    if (limited := _beside_only(survivor)) and not limited & _beside_only(copy):
-        yield "“only” limits different things"
-    if verb := changed_tense(survivor, copy):
-        yield f"“{verb}” is past in only one of them"
-    if end := turned_round(survivor, copy):
-        yield f"one says from “{end}” and the other to it"
-    denied = _negated(survivor), _negated(copy)
-    if len(denied[0]) != len(denied[1]) or not all(any(one & other for other in denied[0]) for one in denied[1]):
-        yield "they negate different things"
-    leads = _lead_ins(survivor)
-    for value, lead in _lead_ins(copy).items():
-        if value in leads and not any({lead, leads[value]} <= step for step in LEAD_INS):
-            yield _against(leads[value], lead)
-    for ours, theirs, _ in exchanges(survivor, copy):
-        both_capitals = ours[0].text[0].isupper() and theirs[0].text[0].isupper()
-        english = shows_english(survivor) or shows_english(copy)
-        if not english or (both_capitals and not _has_other_form(written(theirs), survivor)):
-            yield _against(written(ours), written(theirs))
-    for ours, theirs in edits(survivor, copy):
-        here, there = ({token.text.lower() for token in phrase} for phrase in (ours, theirs))
-        if len(here) == len(there) == 1 and here | there in OPPOSED:
-            yield _against(written(ours), written(theirs))
-        for coming, gone in ((here, there), (there, here)):
-            if coming & _FUTURE and gone & _PAST:
-                yield "one of them is about the future and the other about the past"
+def _lose_words(diff: Diff) -> Iterator[str]:
+    """The models overlook a dropped word, above all the second of two: "encrypted and verified", "encrypted"."""
+    joined = {word.key for word, link in pairwise(diff.rows[0]) if link.text in ("and", "or", ",", ";", "&")}
+    for word, link, lost in zip(diff.rows[1], diff.rows[1][1:], diff.rows[1][2:], strict=False):
+        is_shared = word.has_content and word not in diff.own[1]
+        if link.key == "and" and lost in diff.own[1] and is_shared and word.key not in joined:
+            yield f"only one of them says “{lost.text}”"
+    if diff.own[1] and not diff.own[0]:
+        yield f"only one of them says “{diff.own[1][0].text}”"
 
 
-def _against(ours: str, theirs: str) -> str:
-    return f"one says “{ours}” where the other says “{theirs}”"
+def _differ_in_negation(diff: Diff) -> Iterator[str]:
+    if diff.negations[0] != diff.negations[1] and (not diff.own[0] or not diff.own[1]):
+        yield "they differ in a negation"
 
 
-def _hedges(text: str) -> set[str]:
-    return {token.text.lower() for token in tokens(text) if token.sort == "word"} & HEDGES
+def _swap_roles(diff: Diff) -> Iterator[str]:
+    if diff.swapped:
+        yield f"“{diff.swapped[0]}” and “{diff.swapped[1]}” have changed places"
 
 
-def _beside_only(text: str) -> set[str]:
-    said = [token.key for token in tokens(text) if token.sort != "small"]
-    return {key for pair in pairwise(said) if "only" in pair for key in pair} - {"only"}
+def _swap_neighbours(diff: Diff) -> Iterator[str]:
+    """Two things have traded the words before them ("to A from B"), or two numbers those after them."""
+    for step in (-1, 1):
+        ours, theirs = (_map_neighbours(row[::step], only_numbers=step == 1) for row in diff.rows)
+        for x, y in combinations([key for key in ours if key in theirs], 2):
+            if ours[x] == theirs[y] != ours[y] == theirs[x] and not {ours[x], ours[y]} & {"and", "or"}:
+                yield "two things have changed places"
 
 
-def _lead_ins(text: str) -> dict[str, str]:
+def _map_neighbours(row: Phrase, *, only_numbers: bool) -> dict[str, str]:
+    """The key that follows each word or value that occurs once."""
+    said = [token for token in row if token.sort != "stop" and token.key not in ARTICLES]
+    keys = [token.key for token in said]
     return {
-        value.key: word.text.lower()
-        for word, value in pairwise(tokens(text))
-        if value.sort in ("number", "date") and any(word.text.lower() in step for step in LEAD_INS)
+        token.key: following
+        for token, following in zip(said, [*keys[1:], ""], strict=False)
+        if (token.sort == "number" if only_numbers else token.has_content) and keys.count(token.key) == 1
     }
 
 
-def _negated(text: str) -> list[set[str]]:
-    """The two content words after each negation: "does not want calls" negates what "wants no calls" does."""
-    said = [token for token in tokens(text) if token.sort != "small"]
-    return [
-        {token.key for token in said[at + 1 : at + 3]} or {word.key}
-        for at, word in enumerate(said)
-        if word.text.lower() in NEGATIONS
-    ]
+def _differ_in_qualifier(diff: Diff) -> Iterator[str]:
+    if diff.is_close or not any(diff.own):
+        yield from _compare_groups(diff, _QUALIFIERS)
+    if diff.is_close and not any(diff.own):
+        ours, theirs = ({b.key for a, b in pairwise(row) if a.text.lower() == "only"} for row in diff.content)
+        if ours and theirs and ours.isdisjoint(theirs) and diff.rows[0][0].key != diff.rows[1][0].key:
+            yield "“only” limits different things"
 
 
-def _has_other_form(name: str, within: str) -> bool:
+def _differ_in_grammar(diff: Diff) -> Iterator[str]:
+    if (
+        not diff.is_close
+        or diff.disorder
+        or any(token.text.lower() not in _GRAMMAR for own in diff.own for token in own)
+    ):
+        return
+    yield from _compare_groups(diff, _GRAMMAR)
+    for ours, theirs in zip(*diff.content, strict=False):
+        if ours.key == theirs.key and ours.text.endswith("ed") != theirs.text.endswith("ed"):
+            yield f"one says “{ours.text}” where the other says “{theirs.text}”"
+
+
+def _differ_in_time(diff: Diff) -> Iterator[str]:
+    ours, theirs = ({token.text.lower() for token in row} for row in diff.rows)
+    for one, other in ((ours, theirs), (theirs, ours)):
+        if one & _TO_COME and not other & _TO_COME and other & _DONE - one:
+            yield "one of them is about a plan and the other about what was done"
+
+
+def _compare_groups(diff: Diff, groups: dict[str, int]) -> Iterator[str]:
+    ours, theirs = ({groups[t.text.lower()]: t.text for t in row if t.text.lower() in groups} for row in diff.rows)
+    for group in sorted(ours.keys() ^ theirs.keys()):
+        yield f"only one of them says “{(ours | theirs)[group]}”"
+
+
+def _add_mark(diff: Diff) -> Iterator[str]:
+    if len({text.endswith("?") for text in diff.texts}) > 1:
+        yield "only one of them is a question"
+    for token in diff.own[0]:
+        is_picture = unicodedata.category(token.text[0]) == "So"
+        if token.key == "~~" or token.key in _REFUSALS or (is_picture and token != diff.rows[0][0]):
+            yield f"only one of them says “{token.text}”"
+
+
+VETOES: list[Callable[[Diff], Iterator[str]]] = [
+    _lose_value,
+    _lose_words,
+    _differ_in_negation,
+    _swap_roles,
+    _swap_neighbours,
+    _differ_in_qualifier,
+    _differ_in_grammar,
+    _differ_in_time,
+    _add_mark,
+]
+
+
+def _has_other_form(name: str, within: Phrase) -> bool:
     """Whether the text spells out this acronym ("CFO", "DB"), or has this product's other name ("Mongo", "MongoDB")."""
-    said = [token for token in tokens(within) if token.sort != "small"]
-    if name.isupper() and len(name) == 2:
-        compound = re.compile(f"{name[0].lower()}[a-z]{{3,}}{name[1].lower()}[a-z]{{3,}}")
-        return any(compound.fullmatch(token.text) for token in said)
-    if name.isupper():
-        return len(name) > 2 and name in "".join(token.text[0] for token in said).upper()
-    for token in said:
-        short, full = sorted((name, token.text), key=len)
-        if len(short) > 3 and full[-2:].isupper() and full[:-2].lower() == short.lower() and not full.isupper():
-            return True
-    return False
+    if name.isupper() and len(name) > 1:
+        is_compound = len(name) == 2 and any(
+            t.text[0] == name[0].lower() and name[1].lower() in t.text[4:] for t in within
+        )
+        return is_compound or name in "".join(token.text[0] for token in within).upper()
+    pairs = (sorted((name, token.text), key=len) for token in within)
+    return any(len(short) > 3 and full[-2:].isupper() and full[:-2].lower() == short.lower() for short, full in pairs)

@@ -1,17 +1,16 @@
 """The notes that a new one may replace. This only picks candidates: the writer, who knows, decides."""
 
-import difflib
-import itertools
-
 from appliance.core.note import Note
-from appliance.index import lookup, words
+from appliance.core.wording.contrast import add_point, list_contrasts
+from appliance.index import lookup
 from appliance.index.nearby import find_nearby
+from appliance.inference.calibration import Signs, load_calibration
 from appliance.librarian.library import Library
+from appliance.librarian.notes.disagreement import MOST_SENTENCES, scale_cosine
 
 MOST_REPLACED = 3  # a note that is so near to more is one of a series, such as a log
 MOST_CHARACTERS = 2000  # a longer note is more than one fact, and costs more to compare than a write should
 MOST_LENGTH_RATIO = 3  # a short note may correct a line of a long one, but cannot stand for it
-SAME_WORDING = 0.65  # the share of words in common, in order
 
 
 def find_replaceable(library: Library, note: Note) -> list[Note]:
@@ -21,26 +20,27 @@ def find_replaceable(library: Library, note: Note) -> list[Note]:
     thresholds, found = library.thresholds(), []
     for other_id, cosine in find_nearby(library.index, note, count=2 * MOST_REPLACED) or ():
         other = lookup.get(library.index, other_id) if cosine >= thresholds.same_subject else None
-        if other and other.age_key < note.age_key and _is_one_fact(other, note, near=cosine >= thresholds.same_fact):
+        likeness = scale_cosine(cosine, thresholds.unrelated)
+        if other and other.age_key < note.age_key and _is_one_fact(other.body, note.body, likeness):
             found.append((1 - cosine, other))
     if len(found) > MOST_REPLACED:  # within a series, only what stands out counts
         found = [(distance, other) for distance, other in found if distance <= 2 * found[0][0]]
     return [other for _, other in found] if len(found) <= MOST_REPLACED else []
 
 
-def _is_one_fact(old: Note, new: Note, *, near: bool) -> bool:
-    """Notes that are worded alike are near in meaning whatever they are about, so there the wording tells.
+def list_signs(old: str, new: str, likeness: float) -> Signs | None:
+    """It calls no model, since a write waits for it. None unless each text has a few sentences of its own."""
+    contrasts = list_contrasts(old, new)
+    if not 0 < len(contrasts) <= MOST_SENTENCES:
+        return None
+    return add_point(contrasts[0].list_signs() | {"likeness": 5 * likeness - 3.5}, contrasts[0].point)
 
-    With one stretch exchanged, a value has changed. With two, it is mostly another subject with a value of its own.
-    """
-    shorter, longer = sorted((len(old.body), len(new.body)))
-    if longer > min(MOST_LENGTH_RATIO * shorter, MOST_CHARACTERS):
+
+def _is_one_fact(old: str, new: str, likeness: float) -> bool:
+    shorter, longer = sorted((old, new), key=len)
+    if len(longer) > min(MOST_LENGTH_RATIO * len(shorter), MOST_CHARACTERS):
         return False
-    ours, theirs = ([word for word in words.tokenize(note.body).split() if word[0].isalnum()] for note in (old, new))
-    matcher = difflib.SequenceMatcher(None, ours, theirs, autojunk=False)
-    if matcher.ratio() < SAME_WORDING:
-        return near
-    # One word in common does not part a stretch, as in "Monday at 10" and "Tuesday at 14".
-    steps = [kind for kind, start, end, *_ in matcher.get_opcodes() if kind != "equal" or end - start > 1]
-    stretches = [set(kinds) for is_equal, kinds in itertools.groupby(steps, "equal".__eq__) if not is_equal]
-    return sum("replace" in kinds for kinds in stretches) <= 1 and (near or len(stretches) <= 1)
+    if not (signs := list_signs(old, new, likeness)):
+        return shorter.strip() in longer
+    calibration = load_calibration("may replace")
+    return calibration.score(signs) >= calibration.threshold

@@ -2,13 +2,9 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from appliance.dream import day_check
 from appliance.dream.passes.conflicts import find_conflicts
-from appliance.dream.wording.disputes import dispute
-from appliance.dream.wording.tokens import content
 from appliance.index import nearby
 from appliance.inference.child import Child
 from appliance.inference.judge import Judge
@@ -43,6 +39,9 @@ def flagged(judge, notes):
         ("We use Redis as the cache.", "We use Valkey as the cache."),
         ("Ana reports to Ivo.", "Ivo reports to Ana."),
         ("The gate is locked at night.", "The gate is not locked at night."),
+        ("Our self-hosted proxy listens on port 80.", "Our self-hosted proxy listens on port 81."),
+        ("Das Lager ist voll.", "Das Lager ist nicht voll."),
+        ("代理的端口是80。", "代理的端口是81。"),
         (f"{LONG}It holds 40 litres.", f"{LONG}It holds 60 litres."),
     ],
 )
@@ -55,16 +54,16 @@ def test_notes_that_cannot_both_hold_make_one_question(judge, bodies):
     "bodies",
     [
         ("Ana is Acme's CTO", "Ana administers Acme's GitHub"),
-        ("Ana speaks French.", "Ana speaks German."),
         ("Ana works with Ivo.", "Ivo works with Ana."),
         ("Invoice AB-120 was paid.", "Invoice AB-121 was paid."),
-        ("Renew the certificate for a.example.", "Renew the certificate for b.example."),
+        ("Uptime this week: 99.2%", "Uptime this week: 99.9%"),
         ("The lease starts on 3 May.", "The lease ends on 9 June."),
         ("Run took 41 ms", "Run took 47 ms"),
         ("The backup succeeded.", "The backup failed."),
         ("The boiler was serviced on 3 May.", "The boiler was serviced on 9 November."),
         ("The disk is 71% full.", "The disk is 74% full.", "The disk is 78% full."),
-        ("Das Lager ist voll.", "Das Lager ist nicht voll."),
+        ("6月3日的销售额为8600元。", "6月4日的销售额为9150元。"),
+        ("Die Filiale in Bremen hat 14 Kassen.", "Die Filiale in Trier hat 6 Kassen."),
     ],
 )
 def test_other_things_and_other_occasions_make_none(judge, bodies):
@@ -86,16 +85,6 @@ def test_without_the_judge_a_suspicious_pair_waits():
     notes = [note("I love Chinese food"), note("I hate Chinese food"), note("The pump is in the shed.")]
     plan = find_conflicts(SmallMemory(notes))
     assert (plan.questions, plan.examined, plan.trouble) == ([], notes[2:], "The judge is missing.")
-
-
-WORDS = "The Ana Ivo is was not on for 3 May 41 ms AB-1 --all → : , . took runs closed and the only".split()  # noqa: SIM905
-TEXTS = st.lists(st.sampled_from(WORDS), max_size=7).map(" ".join)
-
-
-@given(TEXTS, TEXTS)
-def test_no_jumble_of_words_disputes_itself_or_an_unrelated_one(first, second):
-    assert dispute(first, second) is None or content(first) & content(second)
-    assert dispute(first, first) is None
 
 
 def test_a_conflict_is_flagged_by_day_announced_and_not_asked_again_at_night(start_box):

@@ -48,7 +48,7 @@ def test_without_the_judge_twins_still_merge_and_the_rest_waits():
     memory = SmallMemory(notes)
     plan = find_duplicates(memory)
     assert edges(plan) == {(notes[2], notes[3])}
-    assert (plan.trouble, memory.calls, plan.examined) == ("The judge is missing.", 1, notes[2:])
+    assert (plan.trouble, memory.calls, plan.examined) == ("The judge is missing.", 1, [])  # all are neighbours here
 
 
 @pytest.mark.parametrize("titles", [("Host A", "Host B"), ("oak", "elm"), ("Rack 1", "Rack 2"), ("北京", "上海")])
@@ -92,7 +92,7 @@ def test_the_older_stays_when_the_newer_would_drop_what_it_stood_for(judge):
         (["The trip was postponed.", "The trip was cancelled."], ["merge"]),
         (["Ana is Acme's CTO", "Ana administers Acme's GitHub"], []),
         (["Invoice AB-120 was paid.", "Invoice AB-121 was paid."], []),
-        (["Entry to the gallery is free.", "Entry to the gallery is free for students."], ["merge"]),
+        (["Entry to the gallery is free.", "Entry to the gallery is free for students."], []),
         ([f"Run took {time} ms" for time in (41, 47, 52, 38, 60)], []),
     ],
 )
@@ -110,9 +110,9 @@ def test_what_the_owner_is_asked(judge, bodies, kinds):
         ["The pump is in the shed. " * 60, "The shed is where the pump is. " * 60],
     ],
 )
-def test_what_the_models_cannot_read_is_counted_and_left_alone(bodies):
+def test_what_the_models_cannot_read_is_counted_and_left_alone(judge, bodies):
     notes = [note(body) for body in bodies]
-    plan = find_duplicates(SmallMemory(notes))
+    plan = find_duplicates(SmallMemory(notes, judge))
     assert (plan.merges, plan.questions, plan.trouble) == ([], [], None)
     assert plan.unreadable == plan.examined == notes
 

@@ -1,0 +1,1 @@
+"""What can be told about two texts from their words alone, in any language."""

@@ -1,0 +1,131 @@
+"""Amounts with their units, in one spelling each: "$4.2M" is "4.2 million dollars"."""
+
+import re
+from decimal import Decimal
+from typing import NamedTuple
+
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_GERMAN = "zwei drei vier fünf sechs sieben acht neun zehn elf zwölf"
+_VALUES = {word: value for value, word in enumerate(_SMALL.split())}
+_VALUES |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+_VALUES |= {word: value for value, word in enumerate(_GERMAN.split(), 2)}
+_POWERS = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "m": 6, "billion": 9, "bn": 9, "b": 9, "trillion": 12}
+_HAN_DIGITS = {digit: value for value, digit in enumerate("〇一二三四五六七八九")} | {"两": 2}
+_HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
+_CURRENCIES = {"$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY"}
+
+# A unit's spellings, the unit that it is counted in, and how many of those it makes.
+_UNITS = tuple(
+    (re.compile(rf"[ -]?(?:{spellings})(?:(?<=[\u3040-\u9fff])|(?![^\W\u3040-\u9fff]))"), unit, size)
+    for spellings, unit, size in (
+        ("%|％|percent|per cent|Prozent|pour cent|por ciento|パーセント", "%", 1),
+        (r"(?:US )?dollars?|USD|\$(?!\d)", "USD", 1),
+        (r"[Ee]uros?|EUR|€(?!\d)", "EUR", 1),
+        ("pounds?(?: sterling)?|GBP", "GBP", 1),
+        ("yen|JPY|円", "JPY", 1),
+        ("° ?C|℃|degrees (?:Celsius|C)", "°C", 1),
+        ("° ?F|degrees (?:Fahrenheit|F)", "°F", 1),
+        ("ms|milliseconds?", "ms", 1),
+        ("s|secs?|seconds?|Sekunden?|secondes?|segundos?|秒[钟間]?", "ms", 1000),
+        ("mins?|minutes?|Minuten?|minutos?|分[钟間]?", "ms", 60_000),
+        ("h|hrs?|hours?|Stunden?|heures?|horas?|个?小时|時間", "ms", 3_600_000),
+        ("days?|Tag(?:en?)?|jours?|días?|天|日間", "days", 1),
+        ("weeks?|Wochen?|semaines?|semanas?|周|个?星期|週間", "days", 7),
+        ("months?|Monat(?:en?)?|mois|mes(?:es)?|[个ヶかカ]月", "months", 1),
+        ("years?|Jahr(?:en?)?|ans?|años?|年間", "months", 12),
+        ("mm|millimet(?:re|er)s?", "mm", 1),
+        ("cm|centimet(?:re|er)s?", "mm", 10),
+        ("m|[mM]et(?:re|er)[sn]?", "mm", 1000),
+        ("km|[kK]ilomet(?:re|er)[sn]?|公里", "mm", 1_000_000),
+        ("mi|miles?", "miles", 1),
+        ("ft|foot|feet", "feet", 1),
+        ("mg|milligrams?", "mg", 1),
+        ("g|grams?", "mg", 1000),
+        ("kg|[kK]ilos?|[kK]ilogramm?s?|公斤", "mg", 1_000_000),
+        ("lbs?", "lb", 1),
+        ("m[lL]|millilit(?:re|er)s?", "ml", 1),
+        ("[lL]|[lL]it(?:re|er)[sn]?", "ml", 1000),
+        ("[kK]B|kilobytes?", "kB", 1),
+        ("MB|megabytes?", "MB", 1),
+        ("GB|gigabytes?", "GB", 1),
+        ("TB|terabytes?", "TB", 1),
+    )
+)
+_OTHER_UNIT = re.compile(r" ?([kKmMGTµn]?(?:i?[bB](?:it|ps)?|Wh?|V|Hz|Pa|J)(?:/s)?|mcg|µ[gs]|ns|m?Ah|mA|oz|mph)\b")
+_SPELLED = "|".join(sorted(_VALUES, key=len, reverse=True))
+_AMOUNT = re.compile(
+    r"(?P<sign>[-−](?=[\d$€£¥])|minus )?(?:(?P<currency>[$€£¥]|USD|EUR|GBP|JPY) ?)?"
+    r"(?:(?P<digits>(?:[1-9]\d{0,2}(?:,\d{3}){1,6}|[1-9]\d{0,17}|0)(?:[.,]\d{1,9})?)(?![.,:/]?\d)(?:st|nd|rd|th)?"
+    rf"|(?i:(?P<spelled>(?:{'|'.join(_TENS.split())})[ -](?:{'|'.join(_SMALL.split()[1:10])})|{_SPELLED})\b))"
+    r"(?: (?P<power>hundred|thousand|million|billion|trillion)\b|(?P<letter>[kK]|M|bn|(?(currency)[mbB]|(?!)))\b)?"
+)
+_HAN_AMOUNT = re.compile(
+    r"(?:\d{1,9}(?=[百千万])|[〇一二三四五六七八九两十])(?:\d{1,4}|[〇一二三四五六七八九两十百千万]){0,12}"
+)
+# Amounts without a numeral. "For a year" is one, and "twice a year" is not.
+_SPANS = tuple(
+    (re.compile(rf"(?i:{words})(?= (?:minute|hour|day|week|month|year|Stunde|Jahr)\b)"), Decimal(count))
+    for words, count in (
+        ("half an?|halbe[nrs]?", "0.5"),
+        ("(?:a )?quarter of an?", "0.25"),
+        ("three[ -]quarters of an?", "0.75"),
+        ("(?:(?<=for )|(?<=after )|(?<=within )|(?<=in )|(?<=takes )|(?<=lasts ))an?", "1"),
+    )
+)
+_AND_A_HALF = re.compile(" and a half")
+_WORD_GOES_ON = re.compile(r"[A-Za-z\d_]|-\d+[-A-Za-z]")
+
+
+class Amount(NamedTuple):
+    number: str  # as it was written, but in digits
+    measure: str  # in its basic unit, which is the last word; the same as `number` if it has no unit
+    end: int
+
+
+def read_amount(text: str, start: int) -> Amount | None:
+    """The amount that begins here."""
+    if found := _HAN_AMOUNT.match(text, start):
+        return _measure(Decimal(_count_han(found[0])), text, found.end())
+    for pattern, count in _SPANS:
+        if found := pattern.match(text, start):
+            return _measure(count, text, found.end())
+    found = _AMOUNT.match(text, start)
+    if not found:
+        return None
+    value = Decimal(
+        re.sub(r",(?=\d{3}\b)", "", found["digits"]).replace(",", ".")
+        if found["digits"]
+        else sum(_VALUES[word] for word in re.split("[ -]", found["spelled"].casefold()) if word in _VALUES)
+    )
+    if power := _POWERS.get((found["power"] or found["letter"] or "").lower()):
+        value = value.scaleb(power)
+    amount = _measure(value.copy_negate() if found["sign"] else value, text, found.end())
+    if currency := found["currency"]:
+        measure = f"{Decimal(amount.number).normalize():f} {_CURRENCIES.get(currency, currency)}"
+        amount = Amount(amount.number, measure, found.end())
+    return None if _WORD_GOES_ON.match(text, amount.end) else amount
+
+
+def _measure(value: Decimal, text: str, start: int) -> Amount:
+    for pattern, unit, size in _UNITS:
+        if found := pattern.match(text, start):
+            if half := _AND_A_HALF.match(text, found.end()):
+                value += Decimal("0.5")
+            return Amount(f"{value:f}", f"{(value * size).normalize():f} {unit}", (half or found).end())
+    if found := _OTHER_UNIT.match(text, start):
+        return Amount(f"{value:f}", f"{value.normalize():f} {found[1]}", found.end())
+    return Amount(f"{value:f}", f"{value:f}", start)  # a bare 3.10 may be a version, which 3.1 is not
+
+
+def _count_han(numeral: str) -> int:
+    total = group = digits = 0
+    for sign in numeral:
+        if sign == "万":
+            total, group, digits = total + 10_000 * (group + digits), 0, 0
+        elif sign in _HAN_POWERS:
+            group, digits = group + _HAN_POWERS[sign] * (digits or 1), 0
+        else:
+            digits = 10 * digits + (_HAN_DIGITS[sign] if sign in _HAN_DIGITS else int(sign))
+    return total + group + digits

@@ -1,0 +1,1 @@
+"""What the night model is asked about notes, and what checks its answers."""

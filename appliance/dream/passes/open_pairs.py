@@ -1,0 +1,137 @@
+"""The night model's pass: the pairs that the small models left open or cannot read.
+
+It keeps its own record of the notes that it has examined, so it also takes up those from before the model came.
+"""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from appliance.core.errors import ModelUnavailable
+from appliance.core.note import Note
+from appliance.core.sentences import split_sentences
+from appliance.core.wording.contrast import list_contrasts
+from appliance.core.wording.diff import CLOSE, Diff
+from appliance.dream.night.check import check_merge
+from appliance.dream.night.reading import read_pair
+from appliance.dream.night_model import NightModel
+from appliance.dream.passes.conflicts import find_conflicts
+from appliance.dream.plan import Merge, Plan
+from appliance.dream.view import FEW_FRESH, View
+from appliance.dream.wording.passages import find_passages, pair_with_premises
+from appliance.librarian.reviews.questions import Question, are_kept_apart, was_asked
+
+SAME = 0.8
+SAME_IF_CLOSE = 0.97  # the more alike two texts look, the more a slight doubt means
+SAME_SENTENCE = 0.5
+CONFLICT = 0.5
+FEW_SENTENCES = 2
+
+_MERGED = "The night model finds that the two notes say the same."
+_CONFLICTING = "The night model finds that the notes are about the same thing, and cannot both be true."
+
+
+class _Pair(NamedTuple):
+    kind: Literal["merge", "conflict"]
+    notes: tuple[Note, Note]  # of a merge, the one that would stay comes first
+    worth: float
+
+
+def decide_open_pairs(view: View) -> Plan:
+    """What agents wrote comes before what was imported, and within each the likeliest pairs come first."""
+    plan, night = Plan(), view.models.night
+    assert night
+    view.fresh = view.fresh[:FEW_FRESH]
+    waiting: list[_Pair] = []
+    looked_at: set[str] = set()
+    try:
+        for note in view.fresh:
+            if view.out_of_time():
+                break
+            waiting += _find_restatements(view, night, note)
+            looked_at.add(note.id)
+        suspects = find_conflicts(view)
+        plan.trouble = suspects.trouble
+        plan.examined = [note for note in suspects.examined if note.id in looked_at]
+        # A contradiction that goes unseen misleads, while a duplicate only takes room.
+        waiting += (_Pair("conflict", (one.older, one.newer), 1 + (one.score or 0)) for one in suspects.undecided)
+        waiting = list({(pair.kind, pair.notes[0].id, pair.notes[1].id): pair for pair in waiting}.values())
+        waiting.sort(key=lambda pair: (not all(note.origin for note in pair.notes), pair.worth))
+        _decide(view, night, waiting, plan, {frozenset(one.note_ids) for one in suspects.questions})
+    except ModelUnavailable as error:
+        plan.trouble = night.trouble or error.detail
+    unfinished = {note.id for pair in waiting for note in pair.notes}
+    plan.examined = [note for note in plan.examined if note.id not in unfinished]
+    plan.read = [note for note in plan.examined if night.may_read([note])]
+    return plan
+
+
+def _find_restatements(view: View, night: NightModel, note: Note) -> Iterator[_Pair]:
+    """Only those that would pass the check, as the night model's time is scarce."""
+    for other, _ in view.nearby(note):
+        # If the model overlooks a detail, that is most likely in the longer note.
+        copy, survivor = sorted((note, other), key=lambda one: (len(one.body), one.age_key))
+        if not night.may_read([note]) or not view.leaving.isdisjoint((note.id, other.id)):
+            continue
+        if (verdict := check_merge(Merge(copy, survivor, _MERGED), view)).upheld:
+            yield _Pair("merge", (survivor, copy), verdict.score or 0)
+
+
+def _decide(view: View, night: NightModel, waiting: list[_Pair], plan: Plan, flagged: set[frozenset[str]]) -> None:
+    """Take pairs off the end of `waiting`. Those that stay in it wait for another night."""
+    merged: set[str] = set()
+    disputed = {note_id for pair in flagged for note_id in pair}
+    postponed = []
+    try:
+        while waiting and not view.out_of_time():
+            kind, notes, _ = pair = waiting[-1]
+            ids = frozenset(note.id for note in notes)
+            if ids in flagged or was_asked(view.library, Question.between("conflict", notes, "")):
+                pass
+            elif ids & merged:
+                postponed.append(pair)
+            elif kind == "conflict":
+                if not ids & disputed and _contradict(night, notes):
+                    plan.questions.append(Question.between("conflict", notes, _CONFLICTING))
+                    flagged.add(ids)
+                    disputed |= ids
+            elif not are_kept_apart(view.library, notes) and _can_stand_for(view, night, *notes):
+                plan.merges.append(Merge(notes[1], notes[0], _MERGED))
+                merged |= ids
+            waiting.pop()
+    finally:
+        waiting += postponed
+
+
+def _can_stand_for(view: View, night: NightModel, survivor: Note, copy: Note) -> bool:
+    """Also for all that the copy stands for, or a chain of merges could drift."""
+    return _say_the_same(view, night, survivor, copy) and all(
+        check_merge(Merge(earlier, survivor, _MERGED), view).upheld and _covers(night, survivor, earlier)
+        for earlier in view.stood_for(copy)
+    )
+
+
+def _say_the_same(view: View, night: NightModel, survivor: Note, copy: Note) -> bool:
+    """Read one way only, a near synonym passes for the same. In a paragraph, so does a changed word."""
+    if not (_covers(night, copy, survivor) and _covers(night, survivor, copy)):
+        return False
+    if view.judge_reads(f"{survivor.body}\n{copy.body}"):
+        return True  # the check has had the judge read each sentence
+    sentences = pair_with_premises(*find_passages(survivor.body, copy.body))
+    changed = (pair for pair in sentences if len(sentences) > 1 and Diff(*pair).own[1])
+    readings = (read_pair(night, *pair, [survivor, copy]) for pair in changed)
+    return all(reading and reading.same >= SAME_SENTENCE for reading in readings)
+
+
+def _covers(night: NightModel, first: Note, second: Note) -> bool:
+    diff = Diff(*find_passages(first.body, second.body))
+    reading = read_pair(night, *diff.texts, [first, second])
+    return reading is not None and reading.same >= (SAME_IF_CLOSE if diff.frame >= CLOSE and diff.own[1] else SAME)
+
+
+def _contradict(night: NightModel, notes: tuple[Note, Note]) -> bool:
+    """The embedder and the wording have raised the suspicion. Of longer notes it reads the most suspect sentences."""
+    texts = [(notes[0].body, notes[1].body)]
+    if max(len(split_sentences(note.body)) for note in notes) > FEW_SENTENCES:
+        texts = [contrast.sentences.texts for contrast in list_contrasts(*texts[0])[:FEW_SENTENCES]]
+    readings = (read_pair(night, *pair, notes) for pair in texts)
+    return any(reading and reading.conflict >= CONFLICT for reading in readings)
