@@ -5,8 +5,6 @@ import importlib.metadata
 import inspect
 import re
 import socket
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
@@ -35,7 +33,7 @@ def test_the_lock_file_names_no_host_and_meets_every_requirement():
     assert [one.name for one in wanted if locked[one.name] not in one.specifier] == []
 
 
-@pytest.mark.parametrize("name", ["litestar", "llama-cpp-python", "mcp", "uvicorn"])
+@pytest.mark.parametrize("name", ["litestar", "llama-cpp-python", "uvicorn"])
 def test_the_version_that_is_tried_here_is_the_only_one_allowed(name):
     assert f'"{name}=={importlib.metadata.version(name)}"' in (ROOT / "pyproject.toml").read_text()
 
@@ -140,18 +138,3 @@ def test_llama_cpp_still_shows_its_library_and_its_folder():
 
     assert any(bindings._base_path.glob("libllama.*"))
     assert bindings._lib.ggml_backend_load_all_from_path
-
-
-def test_the_mcp_sdk_is_loaded_late_and_in_part():
-    script = """
-import sys
-import appliance.app.server
-from appliance.web.mcp import sdk
-assert not {"mcp", "mcp_types", "pydantic", "starlette"} & set(sys.modules)
-sdk.load()
-assert not {"mcp.client", "mcp.server.mcpserver", "httpx2", "cryptography"} & set(sys.modules)
-from mcp import Client
-from mcp.server import MCPServer
-"""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")

@@ -13,7 +13,7 @@ import licences
 
 # Development tools, and what dependencies import only for features that are not used here.
 EXCLUDED = """
-    _pytest curses faker greenlet hypothesis litestar.cli mcp.cli mypy pip pkg_resources playwright polyfactory
+    _pytest curses faker greenlet hypothesis litestar.cli mcp mypy pip pkg_resources playwright polyfactory
     pydantic.mypy pydantic.v1.mypy pygments pytest readline rich setuptools tkinter watchfiles
 """.split()
 

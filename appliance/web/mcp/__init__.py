@@ -1,6 +1,5 @@
 """MCP over Streamable HTTP. The box keeps no session: each request stands alone, with its key."""
 
-import asyncio
 import ipaddress
 from urllib.parse import urlsplit
 
@@ -12,7 +11,8 @@ from appliance.core.access import Caller
 from appliance.core.errors import Forbidden, Invalid
 from appliance.librarian.library import Library
 from appliance.web.arguments import mend_surrogates
-from appliance.web.mcp import sdk
+from appliance.web.mcp.messages import REVISION_HEADER
+from appliance.web.mcp.protocol import answer
 from appliance.web.routing import AnyRequest, TheCaller, TheLibrary
 
 LAN_SUFFIXES = (".local", ".lan", ".home.arpa", ".internal", ".localhost")
@@ -27,19 +27,16 @@ async def mcp(request: AnyRequest, library: TheLibrary, caller: TheCaller) -> Re
     if origin is not None and not _is_the_box(origin, request.headers.get("host", "")):
         raise Forbidden("A web page from another origin may not use MCP here. Call from a program, without Origin.")
     body = mend_surrogates(await request.body())
-    body.decode()  # the refusal names the faulty byte, where the SDK says only "Parse error"
-    answer = sdk.loaded() or await asyncio.to_thread(sdk.load)
+    body.decode()  # the refusal names the faulty byte
     caller = replace(caller, over_mcp=True)
     # A request that names no revision counts as that one.
-    if body.lstrip().startswith(b"[") and request.headers.get("mcp-protocol-version", BATCH_REVISION) == BATCH_REVISION:
-        return await _answer_batch(answer, library, caller, request, body)
-    status, reply = await answer(library, caller, request.scope, body)
+    if body.lstrip().startswith(b"[") and request.headers.get(REVISION_HEADER, BATCH_REVISION) == BATCH_REVISION:
+        return await _answer_batch(library, caller, request, body)
+    status, reply = await answer(library, caller, request.headers, body)
     return Response(reply, status_code=status)
 
 
-async def _answer_batch(
-    answer: sdk.Answer, library: Library, caller: Caller, request: AnyRequest, body: bytes
-) -> Response[bytes]:
+async def _answer_batch(library: Library, caller: Caller, request: AnyRequest, body: bytes) -> Response[bytes]:
     try:
         messages = msgspec.json.decode(body, type=list[msgspec.Raw])
     except (msgspec.DecodeError, RecursionError) as error:
@@ -49,7 +46,7 @@ async def _answer_batch(
     replies = []
     for number, message in enumerate(messages):
         its_caller = replace(caller, request=caller.request and f"{caller.request} {number}")  # ids follow from it
-        replies.append((await answer(library, its_caller, request.scope, bytes(message)))[1])
+        replies.append((await answer(library, its_caller, request.headers, bytes(message)))[1])
     joined = b",".join(filter(None, replies))  # a notification has no reply
     return Response(b"[%b]" % joined, status_code=200) if joined else Response(b"", status_code=202)
 

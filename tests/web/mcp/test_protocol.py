@@ -61,6 +61,41 @@ def test_the_transport(box):
     assert greeted.json()["result"]["protocolVersion"] == "2025-06-18"
 
 
+def send_statelessly(agent, method, *, revision="2026-07-28", headers=None, **params):
+    meta = {"io.modelcontextprotocol/protocolVersion": revision, "io.modelcontextprotocol/clientCapabilities": {}}
+    said = {"MCP-Protocol-Version": revision, "Mcp-Method": method, "Mcp-Name": params.get("name", "")}
+    message = {**PING, "method": method, "params": {"_meta": meta, **params}}
+    return agent.post("/mcp", json=message, headers=said | (headers or {}))
+
+
+def test_a_faulty_message_gets_the_status_and_the_code_that_the_official_server_gives(box):
+    def send(message, **headers):
+        return box.owner.post("/mcp", json=message, headers=headers)
+
+    replies = [
+        (send({**PING, "id": None}), 400, -32600),
+        (send({**PING, "jsonrpc": "1.0"}), 400, -32600),
+        (send({**PING, "params": []}), 400, -32600),
+        (send(PING, accept="text/event-stream"), 406, -32600),
+        (send({**PING, "method": "resources/list"}), 200, -32601),
+        (send({**PING, "method": "initialize"}), 200, -32602),
+        (send({**PING, "method": "tools/call"}), 200, -32602),
+        (send_statelessly(box.owner, "initialize"), 404, -32601),
+        (send_statelessly(box.owner, "tools/list", _meta={}), 400, -32602),
+        (send_statelessly(box.owner, "tools/list", headers={"Mcp-Method": "tools/call"}), 400, -32020),
+        (send_statelessly(box.owner, "tools/call", headers={"Mcp-Name": "other"}, name="memory_projects"), 400, -32020),
+        (send_statelessly(box.owner, "tools/list", revision="2099-01-01"), 400, -32022),
+    ]
+    assert [(reply.status_code, reply.json()["error"]["code"]) for reply, *_ in replies] == [one[1:] for one in replies]
+    assert replies[-1][0].json()["error"]["data"]["supported"] == ["2026-07-28"]
+
+
+def test_a_fault_in_a_tool_is_an_error_of_that_call_alone(box, monkeypatch):
+    monkeypatch.setattr(files, "write", lambda *_, **__: 1 / 0)
+    reply = call(box.owner, "write", project="ops", body="Late.")
+    assert (reply.status_code, reply.json()["error"]["code"]) == (200, -32603)
+
+
 def test_any_name_reaches_the_box_but_no_foreign_page_does(box):
     for host, origin, status in [
         ("192.168.1.20:7350", None, 200),
