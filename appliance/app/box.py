@@ -77,12 +77,12 @@ def open_box(data: Path, holder: str, *, clock: Clock | None = None) -> Iterator
                 log.warning("%a was changed or built on during an unfinished change, and stays.", min(step.paths))
             keep_reserve(library)
             with contextlib.closing(Dreamer(library, afterwards=advise)) as dreamer:
+                console = ConsoleApplication(library, dreamer)
                 try:
-                    yield Box(
-                        lock, library, dreamer, create_api(library, dreamer), ConsoleApplication(library, dreamer)
-                    )
+                    yield Box(lock, library, dreamer, create_api(library, dreamer), console)
                 finally:
                     library.closing.set()
+                    console.moving_in.close()
 
 
 @contextlib.contextmanager

@@ -13,6 +13,8 @@ from appliance.core.access import OWNER, Caller
 from appliance.core.clock import Clock
 from appliance.core.settings import FILE_NAME
 from appliance.exchange.backup.take_and_restore import back_up
+from appliance.exchange.imports.run import NewImport, SentFile, import_files
+from appliance.librarian import rules
 from appliance.librarian.admin import keys
 from appliance.librarian.admin.password import set_password
 from appliance.librarian.agents import context, history, tasks
@@ -27,8 +29,11 @@ SETTINGS = "[models]\nfetch = false\n\n[dream]\nnightly = false\n\n[backup]\nnig
 class Script(Struct, frozen=True):
     notes: list[tuple[int, str, str, str]]
     titled: list[tuple[int, str, str, str, str]]
+    named: list[tuple[int, str, str, str, str]]
     history: list[tuple[int, str, str, str]]
     events: list[tuple[str, str, str]]
+    rules: str
+    workspace: dict[str, str]
 
 
 def furnish(data: Path, password: str) -> None:
@@ -39,7 +44,8 @@ def furnish(data: Path, password: str) -> None:
     (data / FILE_NAME).write_text(SETTINGS)
     present = clock.local()
     last_night = clock.placed(datetime.combine((present - timedelta(hours=4)).date(), time(2)))
-    clock.set(last_night - timedelta(days=NIGHTS + 2))
+    first_day = max(ago for ago, *_ in script.history)
+    clock.set(last_night - timedelta(days=first_day))
     with open_box(data, "a demo", clock=clock) as box:
         library = box.library
         box.catch_up()
@@ -47,6 +53,15 @@ def furnish(data: Path, password: str) -> None:
         secrets = {
             name: keys.add_key(library, OWNER, keys.NewKey(agent=name)).key for name in ("scout", "quill", "ledger")
         }
+        rules.save_rules(library, OWNER, script.rules, version=rules.read_rules(library, OWNER).version)
+        workspace = [SentFile(path, text.encode()) for path, text in script.workspace.items()]
+        import_files(
+            library, OWNER, NewImport(files=workspace, folder="vault", found=True, agent="scout", project="ops")
+        )
+        for ago in range(first_day, NIGHTS + 2, -1):
+            _go_to(clock, last_night - timedelta(days=ago, hours=-8))
+            _work(library, script, ago, {name: Caller(agent=name) for name in secrets})
+        _go_to(clock, last_night - timedelta(days=NIGHTS + 2))
         jobs.declare_job(library, Caller(agent="scout"), "wiki-backup", jobs.NewJob(schedule="45 2 * * *"))
         for ago in range(NIGHTS + 2, -1, -1):
             night = last_night - timedelta(days=ago)
@@ -70,14 +85,16 @@ def _dream(box: Box, night: datetime) -> None:
 
 
 def _work(library: Library, script: Script, day: int, agents: dict[str, Caller]) -> None:
-    written = [(*row[:3], NewNote(body=row[3])) for row in script.notes]
+    written = [(*row[:3], NewNote(name=row[3], body=row[4])) for row in script.named]
+    written += [(*row[:3], NewNote(body=row[3])) for row in script.notes]
     written += [(*row[:3], NewNote(title=row[3], body=row[4])) for row in script.titled]
     for ago, agent, project, note in written:
         if ago == day:
-            library.clock.advance(timedelta(minutes=47 if day else 5))
+            library.clock.advance(timedelta(minutes=47 if day else 4))
             write_note(library, agents[agent], project, note)
     for ago, agent, project, body in script.history:
         if ago == day:
+            library.clock.advance(timedelta(minutes=13 if day else 1))
             history.append_entry(library, agents[agent], history.NewEntry(body=body, project=project))
     for name, agent, detail in (("bank-feed", "ledger", "The consent has expired."), ("shop-api", "scout", None)):
         failing = bool(detail) and day <= 1
@@ -95,4 +112,6 @@ def _this_morning(library: Library, script: Script, agents: dict[str, Caller]) -
     jobs.report_run(library, agents["quill"], "link-check", jobs.NewRun(ok=False, detail="Two links lead nowhere."))
     for agent, topic, body in script.events:
         events.post_event(library, Caller(agent=agent), events.NewEvent(topic=topic, body=body))
+    for kind in ("start", "prompt", "turn"):
+        library.presence.note_hook(keys.key_id_of(scout) or "", kind, library.clock.now())
     back_up(library, OWNER)

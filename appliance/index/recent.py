@@ -48,6 +48,11 @@ def list_news(
         return [read_note(db, number) for _, number in taken], total
 
 
+def list_writers(index: Index, *, besides: str) -> list[str]:
+    with index.reading() as db:
+        return [name for (name,) in select(db, _TOUCHERS, (besides,))]
+
+
 def list_by_agent(index: Index, filter: Filter) -> dict[str, list[str]]:
     """The ids of each author's records, the newest first."""
     ids = defaultdict(list)

@@ -85,7 +85,7 @@ def cite_problem(problem: Problem) -> str:
 
 
 def name_fix(problem: Problem) -> str:
-    return "The fix" if problem.state == "fixed" else "Tried before"
+    return "The fix" if problem.state == "fixed" and not problem.marked_fixed else "Tried before"
 
 
 def as_markdown(page: ProblemPage) -> str:

@@ -31,7 +31,8 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The owner's word on some notes, in the wording that they saw. Answers that were given at once share an id.
 
     `kind` is that of the review. Outside the inbox it is `agent` when an agent's writes were archived, `extracted` when
-    extracted lines were, `masked` for a masked credential, and `restored` for notes that came back from the archive.
+    extracted lines were, `masked` for a masked credential, `problem` for a problem that is fixed or dismissed, and
+    `restored` for notes that came back from the archive.
     """
 
     id: str = msgspec.field(name="decision")
@@ -44,7 +45,7 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     places: tuple[str, ...]  # their folders
     kept: str | None = None  # the chosen note, or the correction
     to: str | None = None  # the folder of a promotion or a release
-    questions: tuple[str, ...] = ()  # those that it answers
+    questions: tuple[str, ...] = ()  # those that it answers; of a problem, its mentions
     reason: str | None = None  # how the notes came to be restored
 
     @staticmethod

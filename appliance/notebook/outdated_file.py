@@ -53,6 +53,10 @@ def parse(data: bytes) -> Contents:
     return Contents(tuple(marks), tuple(current), warning if spoiled else None)
 
 
+def name_file(at: datetime, file_id: str = "") -> str:
+    """The paths sort by their time."""
+    return f"{layout.OUTDATED}/{at:%Y-%m}/{at:%d-%H%M%S}-{file_id}.md"
+
+
 def _plan_file(file_id: str, at: datetime, lines: Sequence[str]) -> Step:
-    path = f"{layout.OUTDATED}/{at:%Y-%m}/{at:%d-%H%M%S}-{file_id}.md"
-    return Step(file_id, None, Version(path, "\n".join([*lines, ""]).encode()))
+    return Step(file_id, None, Version(name_file(at, file_id), "\n".join([*lines, ""]).encode()))

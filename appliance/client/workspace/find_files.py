@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .copies import find_original
 from .kinds import ANYWAY, JSON, MARKDOWN, STATE, is_hidden, why_not_memory
 
-_NOT_NOTES = ("node_modules", "__pycache__", "site-packages", "venv")
+NOT_NOTES = ("node_modules", "__pycache__", "site-packages", "venv")
 _OF_A_WORKSPACE = ("soul.md", "agents.md", "identity.md", "heartbeat.md")
 
 
@@ -88,6 +88,6 @@ def _why_folder_stays(root: Path, path: str, *, is_workspace: bool) -> str | Non
     if os.path.lexists(folder / STATE):
         return "It is the mirror that sync keeps."
     is_software = path.lower() == "skills" or (path.lower() != "memory" and os.path.lexists(folder / ".git"))
-    if folder.name.lower() in _NOT_NOTES or (is_workspace and is_software):
+    if folder.name.lower() in NOT_NOTES or (is_workspace and is_software):
         return "It holds software. If it is memory, import it by itself."
     return why_not_memory(f"{root.name}/{path}/")

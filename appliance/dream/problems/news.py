@@ -17,6 +17,8 @@ def tell_news(library: Library) -> list[str]:
     news = []
     for problem in filter(None, (describe(library, one) for one in changed[:MOST_TOLD])):
         span = f"on {counted(problem.days, 'day')} from {problem.first_seen:%Y-%m-%d} to {problem.last_seen:%Y-%m-%d}"
+        if problem.marked_fixed:  # no news to the owner
+            continue
         if problem.state == "fixed":
             opening = "A problem is fixed" if problem.id in told else "A problem recurred, and was fixed"
         elif problem.id in told:

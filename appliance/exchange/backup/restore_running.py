@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 MAX_UPLOAD = 2_000_000_000
 _UPLOAD, _READY, _ARRIVING = ".upload", ".restored", ".arriving"
+MOVING_IN = ".moving-in"  # the files of an import from the console
 _PARTS = ("notebook", "journal", "events", "nervous.db", FILE_NAME)
 _GENERATED = (layout.FORMAT_FILE, "MEMORY.md", "daily", "dreams", "proposals")
 _DERIVED = ("index", "nervous.db-wal", "nervous.db-shm")
@@ -39,10 +40,10 @@ def is_new(data: Path) -> bool:
 
 
 def list_staged(data: Path) -> list[Path]:
-    """The folders in which a backup waits to be restored, or a restore that was cut off has left one."""
+    """The folders in which an upload waits to be restored or imported, or a restore that was cut off has left one."""
     from appliance.exchange.backup.take_and_restore import STAGING
 
-    return [data / name for name in (_UPLOAD, _READY, _ARRIVING, STAGING) if (data / name).exists()]
+    return [data / name for name in (_UPLOAD, _READY, _ARRIVING, STAGING, MOVING_IN) if (data / name).exists()]
 
 
 def room_for_upload(library: Library) -> int:

@@ -14,7 +14,7 @@ from appliance.index.store import Index
 
 LISTED_ROOM = Room(350, 1500)  # of a section in a list
 OPENED_ROOM = Room(1000, 8000)  # of the one that was asked for
-_REACH = 200  # records on each side
+REACH = 200  # records on each side
 
 Records = list[Note]  # of one section
 
@@ -25,7 +25,7 @@ def in_sections(records: Sequence[Note]) -> Iterator[Records]:
         run = list(group)
         pieces, start = pieces_of(run), 0
         while start < len(run):
-            taken, _ = sections.grow(pieces[start], [], pieces[start + 1 : start + _REACH], LISTED_ROOM)
+            taken, _ = sections.grow(pieces[start], [], pieces[start + 1 : start + REACH], LISTED_ROOM)
             yield run[start : (start := start + len(taken))]
 
 
@@ -71,5 +71,5 @@ def _in_its_file(index: Index, note: Note) -> tuple[list[Note], list[Note]]:
         own = db.execute("SELECT note FROM notes WHERE id = ?", (note.id,)).get
         listed = sections.in_file_order(db, own) or [own]  # it may have left the index meanwhile
         at = listed.index(own)
-        before, after = rows.read_page(db, listed[:at][::-1][:_REACH]), rows.read_page(db, listed[at + 1 :][:_REACH])
+        before, after = rows.read_page(db, listed[:at][::-1][:REACH]), rows.read_page(db, listed[at + 1 :][:REACH])
     return before, after

@@ -93,6 +93,26 @@ def brief(
     `task` says in words what the agent is about to do, or names a task of the project. With `starts_run` false, the
     call only looks, and the next briefing tells the same news.
     """
+    briefing = compose_briefing(
+        library, caller, task=task, project=project, tokens=tokens, markdown_only=markdown_only, starts_run=starts_run
+    )
+    served = [*briefing.relevant, *briefing.changed, *briefing.standing]
+    served += briefing.whisper.notes if briefing.whisper else ()
+    library.uses.count({note.id for note in served}, caller.agent, "served", library.clock.now())
+    return briefing
+
+
+def compose_briefing(
+    library: Library,
+    caller: Caller,
+    *,
+    task: str | None = None,
+    project: str | None,
+    tokens: int = DEFAULT_TOKENS,
+    markdown_only: bool,
+    starts_run: bool,
+) -> Briefing:
+    """It counts no note as used."""
     if not FEWEST_TOKENS <= tokens <= MOST_TOKENS:
         raise Invalid(f"`tokens` is {tokens}. Give a budget from {FEWEST_TOKENS} to {MOST_TOKENS:,}.")
     task = check_query(task) if task and task.strip() else None
@@ -133,11 +153,7 @@ def brief(
         whisper=Whispered(clip(topic, 40), []),
         notice=unknown_project_notice(library, caller, project),
     )
-    briefing = fit_briefing(blank, queues, +at.unread, tokens=tokens, markdown_only=markdown_only)
-    served = [*briefing.relevant, *briefing.changed, *briefing.standing]
-    served += briefing.whisper.notes if briefing.whisper else ()
-    library.uses.count({note.id for note in served}, caller.agent, "served", library.clock.now())
-    return briefing
+    return fit_briefing(blank, queues, +at.unread, tokens=tokens, markdown_only=markdown_only)
 
 
 def _since(library: Library, caller: Caller, project: str | None, *, starts_run: bool) -> datetime:

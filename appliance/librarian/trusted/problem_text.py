@@ -39,6 +39,7 @@ class Problem(Struct, frozen=True, kw_only=True):
     fix: str | None  # of an open problem, what has helped before
     cites: list[str]  # history entries: those of the title and the fix, then one for each day, the latest first
     wording: Wording | None = None  # the night model's, of the title
+    marked_fixed: bool = False  # by the owner, and not by a history, so `fix` is only what was tried
 
 
 class Quote(NamedTuple):
@@ -69,6 +70,7 @@ def describe(library: Library, recurrence: Recurrence) -> Problem | None:
         fix=shorten(fix.text, FULL) if fix else None,
         cites=cites[: MOST_CITED - 1] + cites[MOST_CITED - 1 :][-1:],
         wording=load_wording(library.nervous, name_source(typical.entry.id, title)),
+        marked_fixed=recurrence.state != recurrence.logged_state,
     )
 
 

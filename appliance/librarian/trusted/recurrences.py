@@ -14,8 +14,10 @@ from appliance.core.place import Place
 from appliance.index import lookup
 from appliance.index.entries import locate_entries
 from appliance.librarian.library import Library
+from appliance.librarian.trusted.verdicts import find_verdict
 from appliance.nervous import problems as store
 from appliance.nervous.problems import Mention, Terms
+from appliance.notebook.decisions import Decision
 
 State = Literal["open", "fixed"]
 Occasion = tuple[date, str]  # one agent's day
@@ -38,6 +40,7 @@ class Recurrence:
     fixes: list[Mention]
     day_of: Callable[[Mention], date]
     find_latest: Callable[[str], float]  # the time of an agent's latest entry
+    verdict: Decision | None = None  # the owner's
 
     @functools.cached_property
     def _by_occasion(self) -> dict[Occasion, list[Mention]]:
@@ -75,8 +78,23 @@ class Recurrence:
         least = LEAST_SCORE if wordings < MANY_WORDINGS else LEAST_SCORE_OF_MANY
         return is_often and statistics.fmean(scores) >= least
 
+    @property
+    def is_dismissed(self) -> bool:
+        return self.verdict is not None and self.verdict.choice == "dismiss"
+
     @functools.cached_property
+    def is_marked_fixed(self) -> bool:
+        """Whether the owner has said so, and it has not come up since."""
+        if self.verdict is None or self.verdict.choice != "fixed":
+            return False
+        return not any(one.score >= SURE and one.created > self.verdict.at.timestamp() for one in self.troubles)
+
+    @property
     def state(self) -> State:
+        return "fixed" if self.is_marked_fixed else self.logged_state
+
+    @functools.cached_property
+    def logged_state(self) -> State:
         """A fix settles it if the trouble has not come up since, unless the same fix had failed to before."""
         last = next((one for one in reversed(self.troubles) if one.score >= SURE), self.troubles[-1])
         sure = [fix for fix in self.fixes if fix.score >= SURE]
@@ -134,7 +152,7 @@ class Recurrence:
 
         def measure(fix: Mention) -> tuple[bool, float, tuple[float, int]]:
             news = sum(weight for term, weight in fix.terms.items() if term not in self.core)
-            has_ended_it = self.state == "fixed" and fix.score >= SURE and self.day_of(fix) >= self.days[-1]
+            has_ended_it = self.logged_state == "fixed" and fix.score >= SURE and self.day_of(fix) >= self.days[-1]
             return has_ended_it, fix.score * min(1 + news, 4) * (1 + (fix.passage in accounts) / 2), fix.order
 
         told_with_it = set() if self.is_due else {one.entry for one in self.troubles}
@@ -142,13 +160,18 @@ class Recurrence:
         return sorted((fix for fix in known if self.day_of(fix) >= self.days[0]), key=measure, reverse=True)
 
 
-def list_recurrences(library: Library, readable: Readable, problem: str | None = None) -> list[Recurrence]:
+def list_recurrences(
+    library: Library, readable: Readable, problem: str | None = None, *, with_dismissed: bool = False
+) -> list[Recurrence]:
     """All the problems or one, as far as they are readable: the open first, then those of the most days."""
     mentions = store.load_mentions(library.nervous, problem)
     places = locate_entries(library.index, {one.entry for one in mentions})
     allowed = set(filter(readable, set(places.values())))
     by_problem: dict[str, list[Mention]] = defaultdict(list)
+    whole: dict[str | None, list[Mention]] = defaultdict(list)  # the owner's word is on all that any key may read
     for one in mentions:
+        if one.kind != "fixed":
+            whole[one.problem].append(one)
         if one.problem and places.get((one.entry, one.text_hash)) in allowed:
             by_problem[one.problem].append(one)
 
@@ -164,7 +187,8 @@ def list_recurrences(library: Library, readable: Readable, problem: str | None =
     for name, some in by_problem.items():
         troubles, fixes = [one for one in some if one.kind != "fixed"], [one for one in some if one.kind == "fixed"]
         if troubles and (recurrence := Recurrence(name, troubles, fixes, day_of, find_latest)).is_problem:
-            found.append(recurrence)
+            recurrence.verdict = find_verdict(library, whole[name])
+            found += [recurrence] if with_dismissed or not recurrence.is_dismissed else []
     if problem:
         return found
     return sorted(found, key=lambda one: (one.state == "fixed", one.dormant, -len(one.days), one.id))

@@ -53,6 +53,16 @@ def read_daily(library: Library, caller: Caller, day: str | date) -> Daily:
     return Daily(day, [one for one in days if one.entries or one.notes or one.left_out])
 
 
+def find_busy_days_beside(library: Library, caller: Caller, day: date) -> tuple[date | None, date | None]:
+    """The nearest day before this one on which anything was written, and the nearest after it."""
+    start, end = (library.clock.placed(datetime.combine(one, time())) for one in (day, day + timedelta(days=1)))
+    among = dataclasses.replace(build_filter(library, caller, Selection()), forms=_FORMS, with_talk=False)
+    earlier, _ = lookup.list_page(library.index, dataclasses.replace(among, until=start), limit=1)
+    later, _ = lookup.list_page(library.index, dataclasses.replace(among, since=end), limit=1, oldest_first=True)
+    before, after = (library.clock.local(found[0].created).date() if found else None for found in (earlier, later))
+    return before, after
+
+
 def as_markdown(daily: Daily) -> str:
     parts = [f"# {daily.date:%A}, {daily.date}"]
     for day in daily.agents:

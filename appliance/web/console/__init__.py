@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from appliance.dream.service import Dreamer
+from appliance.exchange.imports.moving_in import MovingIn
 from appliance.librarian.library import Library
 
 ROOT = "/console"
@@ -18,4 +19,5 @@ class Console:
     def __init__(self, library: Library, dreamer: Dreamer) -> None:
         self.library = library
         self.dreamer = dreamer
+        self.moving_in = MovingIn(library)
         self.restart: Callable[[], None] | None = None  # set by whoever can stop the server and start it again

@@ -10,8 +10,7 @@ from appliance.core.access import OWNER
 from appliance.core.errors import CommonplaceError
 from appliance.core.names import check_name
 from appliance.librarian.admin import keys
-from appliance.librarian.agents import context, presence, snapshots, whispers
-from appliance.librarian.agents.read_history import read_history
+from appliance.librarian.agents import presence, snapshots
 from appliance.librarian.notes.read import Selection, list_notes
 from appliance.web.console.templating import segment
 from appliance.web.console.visit import Notice, Page, Segment, TheVisit, Visit
@@ -47,21 +46,6 @@ def rotate_key(visit: TheVisit, key_id: Segment) -> Page:
 def revoke_key(visit: TheVisit, key_id: Segment) -> Page:
     revoked = keys.revoke_keys(visit.library, OWNER, key_id)
     return visit.go("/agents", f"The key of {revoked[0].agent} is revoked. What it wrote stays.")
-
-
-@get("/agents/{name:str}", sync_to_thread=True)
-def read_agent(visit: TheVisit, name: Segment) -> Page:
-    library, agent = visit.library, check_name(name, "an agent")
-    return visit.page(
-        "agent",
-        agent=agent,
-        presence=next((one for one in presence.list_agents(library, OWNER) if one.agent == agent), None),
-        items=context.read_context(library, OWNER, agent=agent).items,
-        whisper=whispers.inspect_whisper(library, OWNER, agent),
-        history=read_history(library, OWNER, Selection(agent=agent), limit=8).results,
-        notes=list_notes(library, OWNER, Selection(agent=agent), limit=5).results,
-        snapshots=snapshots.list_snapshots(library, OWNER, agent=agent).results,
-    )
 
 
 @get("/agents/{name:str}/snapshots/{snapshot:str}", sync_to_thread=True)
@@ -122,4 +106,4 @@ def _agents_page(visit: Visit, *, code: int = 200, notice: Notice | None = None)
     )
 
 
-HANDLERS = [list_agents, add_key, rotate_key, revoke_key, read_agent, read_snapshot, read_setup]
+HANDLERS = [list_agents, add_key, rotate_key, revoke_key, read_snapshot, read_setup]

@@ -16,6 +16,7 @@ TYPES = {
     "console.js": "text/javascript",
     "forms.css": "text/css",
     "forms.js": "text/javascript",
+    "move_in.js": "text/javascript",
     "icon.svg": "image/svg+xml",
 }
 

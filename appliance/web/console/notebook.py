@@ -1,7 +1,5 @@
 """The notebook's other pages: daily notes, tasks and topics."""
 
-from datetime import timedelta
-
 from litestar import get
 
 from appliance.core.access import OWNER
@@ -17,9 +15,11 @@ from appliance.web.console.visit import Page, Segment, TheVisit
 
 @get("/daily", sync_to_thread=True)
 def read_day(visit: TheVisit) -> Page:
-    day, one_day = daily.read_daily(visit.library, OWNER, visit.query("day") or "today"), timedelta(days=1)
-    following = day.date + one_day if day.date < visit.library.clock.local().date() else None
-    return visit.page("daily", day=day, before=day.date - one_day, after=following)
+    library = visit.library
+    day = daily.read_daily(library, OWNER, visit.query("day") or "today")
+    before, after = daily.find_busy_days_beside(library, OWNER, day.date)
+    today = library.clock.local().date()
+    return visit.page("daily", day=day, before=before, after=after or (today if day.date < today else None))
 
 
 @get("/tasks", sync_to_thread=True)

@@ -1,7 +1,6 @@
-"""Searching the notebook, and one note: reading, editing, endorsing, archiving and restoring it."""
+"""One note: reading, editing, endorsing, archiving and restoring it."""
 
 import itertools
-from typing import Any
 
 from litestar import get, post
 
@@ -9,53 +8,32 @@ from appliance.core.access import OWNER
 from appliance.core.errors import CommonplaceError
 from appliance.core.note import Note
 from appliance.index import lookup
-from appliance.librarian import projects
-from appliance.librarian.agents.read_history import read_history
 from appliance.librarian.credentials.unmask import unmask_for
 from appliance.librarian.library import Library
 from appliance.librarian.notes import edit, read
 from appliance.librarian.notes.edit import Edit
-from appliance.librarian.notes.read import Selection
 from appliance.librarian.notes.served import etag, serve
 from appliance.librarian.search import timeline
-from appliance.librarian.search.recall import NOTHING, search_everything
+from appliance.web.console.evidence import gather_evidence, show_entry
 from appliance.web.console.templating import segment
-from appliance.web.console.visit import Notice, Page, Segment, TheVisit, Visit, check_form
-
-PAGE = 30
-FILTERS = ("project", "agent", "kind", "status", "since", "until")
+from appliance.web.console.visit import Notice, Page, Segment, TheVisit, check_form
 
 MOST_VERSIONS = 20
-
-
-@get("/notes", sync_to_thread=True)
-def find_notes(visit: TheVisit) -> Page:
-    library, asked, selection = visit.library, _asked(visit), _selection(visit)
-    if asked:
-        found = search_everything(library, OWNER, asked, selection, limit=PAGE)
-        caveat = (found.notice or "").replace(NOTHING, "").strip()  # the page says that itself
-        return visit.page("notes", notes=found.results, next=None, caveat=caveat, **_choices(library))
-    page = read.list_notes(library, OWNER, selection, limit=PAGE, cursor=visit.query("cursor"))
-    return visit.page("notes", notes=page.results, next=page.next, caveat=None, **_choices(library))
-
-
-@get("/histories", sync_to_thread=True)
-def find_entries(visit: TheVisit) -> Page:
-    library, cursor = visit.library, visit.query("cursor")
-    page = read_history(library, OWNER, _selection(visit), query=_asked(visit), limit=PAGE, cursor=cursor)
-    return visit.page("histories", page=page, **_choices(library))
 
 
 @get("/notes/{note_id:str}", sync_to_thread=True)
 def read_note(visit: TheVisit, note_id: Segment) -> Page:
     library = visit.library
     note = read.find_note(library, OWNER, note_id)  # a glance is no use of it, and must not keep it from ageing
+    if note.form == "history":
+        return show_entry(visit, note)
     versions = read.read_earlier_texts(library, OWNER, note_id, newest_first=True)
     differing = (old for old in versions if (old.title, old.body) != (note.title, note.body))
     return visit.page(
         "note",
         note=serve(library, note, OWNER),
-        near=timeline.open_around(library, OWNER, note_id, 1) if note.form == "history" or note.thread else None,
+        near=timeline.open_around(library, OWNER, note_id, 1) if note.thread else None,
+        **gather_evidence(library, note),
         has_title=bool(note.given_title),
         earlier=list(itertools.islice(differing, MOST_VERSIONS)),
         has_older=any(differing),
@@ -108,22 +86,6 @@ def restore_note(visit: TheVisit, note_id: Segment) -> Page:
     return visit.go(visit.came_from or _page_of(note_id), "Restored. No dream will archive it again as it stands.")
 
 
-def _asked(visit: Visit) -> str | None:
-    return (visit.query("q") or "").strip() or None
-
-
-def _selection(visit: Visit) -> Selection:
-    chosen = {name: value for name in FILTERS if (value := visit.query(name))}
-    return check_form({**chosen, "tags": _parsed("tags", visit.query("tag") or "")}, Selection)
-
-
-def _choices(library: Library) -> dict[str, Any]:
-    return {
-        "projects": [project.name for project in projects.list_projects(library, OWNER)],
-        "agents": sorted({key.agent for key in library.keys.all()}),
-    }
-
-
 def _as_typed(library: Library, note: Note) -> dict[str, str]:
     """Each field as the form holds it. Only those that come back different are changed."""
     note = unmask_for(library, note, OWNER)
@@ -147,4 +109,4 @@ def _page_of(note_id: str) -> str:
     return f"/notes/{segment(note_id)}"
 
 
-HANDLERS = [find_notes, find_entries, read_note, edit_form, edit_note, endorse_note, archive_note, restore_note]
+HANDLERS = [read_note, edit_form, edit_note, endorse_note, archive_note, restore_note]

@@ -6,10 +6,11 @@ from litestar import get, post
 
 from appliance.client.credentials import credential_in
 from appliance.core.access import OWNER
-from appliance.core.errors import CommonplaceError
+from appliance.core.errors import CommonplaceError, Stale
 from appliance.librarian import rules
 from appliance.librarian.agents.briefing import DEFAULT_TOKENS
 from appliance.librarian.views.excerpts import tokens_in
+from appliance.web.console.field_errors import at_field
 from appliance.web.console.visit import Page, Segment, TheVisit, Visit
 
 MOST_SAVES = 10
@@ -23,7 +24,8 @@ def read_rules(visit: TheVisit) -> Page:
 @post("/rules", sync_to_thread=True)
 def save_rules(visit: TheVisit) -> Page:
     try:
-        saved = rules.save_rules(visit.library, OWNER, visit.field("text"), version=visit.field("version"))
+        with at_field("text"):
+            saved = rules.save_rules(visit.library, OWNER, visit.field("text"), version=visit.field("etag"))
     except CommonplaceError as error:
         return _rules_page(visit, error)
     if saved is None:
@@ -40,14 +42,13 @@ def undo_save(visit: TheVisit, save_id: Segment) -> Page:
 def _rules_page(visit: Visit, refusal: CommonplaceError | None = None) -> Page:
     """After a refusal the form keeps what was typed, and the page shows how the rules now differ from that."""
     now = rules.read_rules(visit.library, OWNER)
-    is_stale = refusal and visit.field("version") != now.version
+    is_stale = isinstance(refusal, Stale)
     saves = rules.list_saves(visit.library, OWNER, limit=MOST_SAVES)
     return visit.page(
         "rules",
         code=refusal.status if refusal else 200,
         rules=now,
-        typed=visit.field("text") if refusal else now.text,
-        refusal=refusal and refusal.detail,
+        notice=visit.refusal(refusal) if refusal else None,
         at_stake=_compare(now.text, visit.field("text")) if is_stale else [],
         saves=[(save, _compare(save.before, save.after)) for save in saves],
         tokens=tokens_in(now.text),

@@ -14,16 +14,20 @@ from appliance.librarian.admin.password import is_claimed
 from appliance.web.console import (
     ROOT,
     Console,
+    agent_page,
     agents,
     assets,
     board,
     dreams,
     exposures,
     limits,
+    move_in,
     notebook,
     notes,
+    problems,
     review,
     rules,
+    search,
     settings,
     sign_in,
     system,
@@ -41,7 +45,7 @@ log = logging.getLogger(__name__)
 
 PARTS = (
     *(assets, sign_in, today, review, exposures, notes, notebook, dreams, board, agents, limits, system, settings),
-    *(rules,),
+    *(rules, problems, search, agent_page, move_in),
 )
 MOST_HELD = 16  # forms that wait for their browser to sign in
 REFUSALS = {404: "There is no such page.", 405: "There is no such page.", 413: "That is too much to send at once."}

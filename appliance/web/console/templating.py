@@ -2,7 +2,8 @@
 
 import functools
 import json
-from datetime import datetime, timedelta
+import re
+from datetime import date, datetime, time, timedelta
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -13,9 +14,14 @@ from appliance.core.counting import counted
 from appliance.core.place import Place, place_of_folder, place_of_path
 from appliance.core.text import without_markup
 from appliance.index import lookup
+from appliance.index.passages import BETWEEN_HEADINGS
 from appliance.librarian.library import Library
 from appliance.web.console import markup
 from appliance.web.console.assets import asset_url
+from appliance.web.console.note_links import NoteLinks
+from appliance.web.console.timelines import lay_out_timeline
+
+_ONLY_LAYOUT = re.compile(r"```[\w+-]*|[-:| ]{3,}")  # a fence, a rule, or the line under a table's head
 
 
 def create_templates(library: Library) -> Environment:
@@ -28,10 +34,16 @@ def create_templates(library: Library) -> Environment:
         auto_reload=False,
     )
     templates.globals |= {"asset": asset_url, "note_of": functools.partial(lookup.get, library.index)}
+    templates.globals["links_from"] = functools.partial(NoteLinks, library)
     templates.filters |= {
+        "timeline": functools.partial(lay_out_timeline, library.clock),
+        "contrasted": markup.mark_change,
+        "day": functools.partial(name_day, library.clock),
         "markdown": markup.markdown,
         "differing": markup.mark_differences,
         "matching": markup.mark_matches,
+        "heading": nearest_heading,
+        "with_code": with_code,
         "unmarked": unmarked,
         "when": functools.partial(when, library.clock),
         "local": library.clock.local,
@@ -49,7 +61,19 @@ def create_templates(library: Library) -> Environment:
 
 def unmarked(text: str) -> str:
     """On one line, with a mark where each of its own ended: the bullets of a section have no full stops."""
-    return " / ".join(filter(None, without_markup(text[: markup.MOST_SEARCHED]).splitlines()))
+    lines = (line.strip("| ") for line in without_markup(text[: markup.MOST_SEARCHED]).splitlines())
+    return " / ".join(line for line in lines if line and not _ONLY_LAYOUT.fullmatch(line))
+
+
+def nearest_heading(title: str) -> str:
+    """An imported bullet's title is the whole trail of headings above it."""
+    return title.rpartition(BETWEEN_HEADINGS)[2]
+
+
+def with_code(text: str) -> Markup:
+    """The box's own sentences name a command in backticks."""
+    parts = enumerate(text.split("`"))
+    return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in parts)
 
 
 def when(clock: Clock, moment: datetime) -> Markup:
@@ -59,12 +83,20 @@ def when(clock: Clock, moment: datetime) -> Markup:
     if timedelta() <= now - local < timedelta(hours=1):
         minutes = (now - local) // timedelta(minutes=1)
         said = f"{minutes} min ago" if minutes else "just now"
+    elif local.time() == time():  # an imported entry that says only its day
+        said = name_day(clock, local.date())
     elif near:
         said = f"{near} {local:%H:%M}"
     else:
         said = f"{local.day} {local:%b} {f'{local:%H:%M}' if local.year == now.year else local.year}"
     exact = f"{local:%Y-%m-%d %H:%M %Z}"
     return Markup('<time datetime="{}" title="{}">{}</time>').format(local.isoformat("T", "minutes"), exact, said)
+
+
+def name_day(clock: Clock, day: date) -> str:
+    today = clock.local().date()
+    near = {0: "today", 1: "yesterday"}.get((today - day).days)
+    return near or f"{day.day} {day:%b}{f' {day.year}' * (day.year != today.year)}"
 
 
 def size(count: float) -> str:

@@ -1,4 +1,4 @@
-"""The first page: last night, what waits for the owner, and what is amiss."""
+"""The first page: the open problems, the news since the last visit, what waits for the owner, and what is amiss."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -14,15 +14,18 @@ from appliance.inference.offer import PURPOSE, describe_cost, find_offer
 from appliance.librarian.admin import backups
 from appliance.librarian.admin.status import list_reminders, status
 from appliance.librarian.agents import presence
+from appliance.librarian.agents.authors import list_authors
 from appliance.librarian.board import jobs, sources
 from appliance.librarian.library import Library
-from appliance.librarian.notes.read import Selection, list_notes
-from appliance.librarian.problems import list_problems
+from appliance.librarian.news import note_visit, read_news
+from appliance.librarian.problem_decisions import list_overviews
 from appliance.librarian.reviews.inbox import list_reviews
 from appliance.web.console.visit import Page, TheVisit
 
 DAYS = 14
-PROBLEMS = 10
+PROBLEMS = 3
+NEWS = 4
+LONGEST_LOOK_BACK = 366  # days
 
 
 @dataclass(frozen=True)
@@ -37,27 +40,36 @@ def today(visit: TheVisit) -> Page:
     library = visit.library
     state = status(library, OWNER)
     agents = [agent for agent in presence.list_agents(library, OWNER) if agent.agent != OWNER_AGENT]
-    if not agents and not any(state.notes.values()):
+    keyless = sorted(set(list_authors(library, OWNER)) - {agent.agent for agent in agents})
+    failing = [one for one in sources.list_sources(library, OWNER) if one.state == "failing"]
+    late = [job for job in jobs.list_jobs(library, OWNER) if job.state in ("missed", "failed")]
+    if not (agents or keyless or failing or late or any(state.notes.values())):
         return visit.page("welcome", status=state, is_new=is_new(library.data), offer=_offer(visit))
     inbox = list_reviews(library, OWNER, limit=1000)
     backup = next(iter(backups.list_backups(library, OWNER)), None)
+    last_visit, days_back = note_visit(library, OWNER), min(visit.number("days"), LONGEST_LOOK_BACK)
+    since = library.clock.now() - timedelta(days=days_back) if days_back else last_visit
     return visit.page(
         "today",
+        since=since,
+        days_back=days_back,
+        news=read_news(library, OWNER, since, limit=NEWS * (3 if days_back else 1)),
+        keyless=keyless,
         now=library.clock.local(),
         status=state,
         dream=next(iter(visit.dreamer.reports(OWNER, limit=1).results), None),
         reviews=Counter(review.kind for review in inbox.results),
         later=inbox.waiting,
         proposals=list_proposals(library, OWNER, state="open").results,
-        problems=list_problems(library, OWNER, state="open", limit=PROBLEMS),
+        problems=list_overviews(library, OWNER, "open", limit=PROBLEMS),
         agents=sorted(agents, key=lambda agent: not agent.present),
-        sources=[one for one in sources.list_sources(library, OWNER) if one.state == "failing" and not one.muted],
-        jobs=[job for job in jobs.list_jobs(library, OWNER) if job.state in ("missed", "failed")],
+        sources=[one for one in failing if not one.muted],
+        muted=[one for one in failing if one.muted],
+        jobs=late,
         backed_up=backup and datetime.fromtimestamp(backup.stat().st_mtime, UTC),
         reminders=list_reminders(library, OWNER),
         days=_days(library),
         offer=_offer(visit),
-        latest=list_notes(library, OWNER, Selection(), limit=5).results,
     )
 
 

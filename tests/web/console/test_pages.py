@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from appliance.core.settings import FILE_NAME, load_settings
 from appliance.web.console.markup import mark_differences, mark_matches, markdown
-from bench.harness import QUIET, eventually
+from bench.harness import eventually
 from tests.web.console.helpers import MARKDOWN, NO_MODELS, fill_with_hostile_text, said, sign_in
 
 
@@ -59,21 +59,6 @@ def test_marking_only_adds_marks(text, other):
     assert "<" not in re.sub("</?mark>", "", mark_matches(text, other))
 
 
-@pytest.mark.parametrize("box", [QUIET], indirect=True, ids=["with the embedder"])
-def test_today_lists_an_open_problem_as_text_with_a_link_to_its_source(box, owner):
-    ada, body = box.agent("ada"), "The <b>Norvik</b> upload timed out again."
-    ada.write("The printer is in the hall.")
-    for _ in range(3):
-        box.clock.advance(timedelta(days=1))
-        entry = ada.call("POST", "/history", {"body": body})
-    assert "Open problems" not in said(owner.get("/"))
-    box.owner.call("POST", "/advice")
-    today = owner.get("/")
-    assert "&lt;b&gt;Norvik&lt;/b&gt; upload timed out again." in today.text
-    assert "on 3 days" in said(today)
-    assert f'href="/console/notes/{entry["id"]}"' in today.text
-
-
 def test_today_counts_what_was_written_and_kept(box, owner):
     assert "Add your first agent" in said(owner.get("/"))
     ada = box.agent("ada")
@@ -91,7 +76,7 @@ def test_today_counts_what_was_written_and_kept(box, owner):
         assert part in said(today)
     owner.submit("/sources/bank/mute", muted="yes", project="global")
     owner.submit("/jobs/digest/remove", project="global")
-    assert "No source is failing, and no job was missed." in said(owner.get("/"))
+    assert re.search("Nothing amiss.*1 muted source is failing", said(owner.get("/")))
 
 
 def test_a_notes_life(box, owner):

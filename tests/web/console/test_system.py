@@ -166,6 +166,7 @@ def test_the_demo_has_something_to_decide_and_leaves_nothing(tmp_path, models):
         url, password = re.search(r"(http://\S+)/console\s+Its password is (\w+)", printed).groups()
         with Visitor(url) as owner:
             today = said(owner.submit("/login", password=password))
-        assert re.search(r"It merged \d+ duplicates.*\d conflicts.*A proposal.*bank-feed has been failing", today)
+        assert re.search(r"Open problems.*label printer.*What changed.*PostgreSQL 17.*Was.*PostgreSQL 16", today)
+        assert re.search(r"\d conflicts.*A proposal.*bank-feed has been failing.*It merged \d+ duplicates", today)
         assert list(tmp_path.iterdir())
     assert not list(tmp_path.iterdir())
