@@ -57,7 +57,8 @@ _OTHER_UNIT = re.compile(r" ?([kKmMGTµn]?(?:i?[bB](?:it|ps)?|Wh?|V|Hz|Pa|J)(?:/
 _SPELLED = "|".join(sorted(_VALUES, key=len, reverse=True))
 _AMOUNT = re.compile(
     r"(?P<sign>[-−](?=[\d$€£¥])|minus )?(?:(?P<currency>[$€£¥]|USD|EUR|GBP|JPY) ?)?"
-    r"(?:(?P<digits>(?:[1-9]\d{0,2}(?:,\d{3}){1,6}|[1-9]\d{0,17}|0)(?:[.,]\d{1,9})?)(?![.,:/]?\d)(?:st|nd|rd|th)?"
+    r"(?:(?P<digits>(?:[1-9]\d{0,2}(?:,\d{3}){1,6}|[1-9]\d{0,17}|0)(?:[.,]\d{1,9})?)(?![.,:/]?\d)"
+    r"(?:e(?P<exponent>-\d\d?)\b|st|nd|rd|th)?"
     rf"|(?i:(?P<spelled>(?:{'|'.join(_TENS.split())})[ -](?:{'|'.join(_SMALL.split()[1:10])})|{_SPELLED})\b))"
     r"(?: (?P<power>hundred|thousand|million|billion|trillion)\b|(?P<letter>[kK]|M|bn|(?(currency)[mbB]|(?!)))\b)?"
 )
@@ -99,7 +100,7 @@ def read_amount(text: str, start: int) -> Amount | None:
         if found["digits"]
         else sum(_VALUES[word] for word in re.split("[ -]", found["spelled"].casefold()) if word in _VALUES)
     )
-    if power := _POWERS.get((found["power"] or found["letter"] or "").lower()):
+    if power := _POWERS.get((found["power"] or found["letter"] or "").lower(), int(found["exponent"] or 0)):
         value = value.scaleb(power)
     amount = _measure(value.copy_negate() if found["sign"] else value, text, found.end())
     if currency := found["currency"]:

@@ -7,6 +7,7 @@ from operator import mul
 
 from appliance.core.vector import Vector
 from appliance.core.wording.contrast import Contrast, Point, add_point, list_contrasts
+from appliance.core.wording.diff import Diff
 from appliance.inference.calibration import Name, Signs, load_calibration, weigh_odds
 from appliance.inference.embedder import Embedder
 from appliance.inference.scores import Entailment, Judging
@@ -15,7 +16,9 @@ from appliance.inference.scores import Entailment, Judging
 Likeness = Callable[[str, str], float]
 
 LONGEST = 12_000  # characters of a text that is compared at all
-MOST_SENTENCES = 8  # texts that differ in more are two documents, and not two tellings of one fact
+# Texts are two documents, and not two tellings of one fact, if they differ in more sentences than this, or if one has
+# more words of its own than this and they are most of it. The calibration has seen no such pair, and would only guess.
+_MOST_SENTENCES, _MOST_OWN_WORDS = 8, 15
 _EQUAL = Entailment(1, 0, 0)
 
 
@@ -34,8 +37,8 @@ def find_disagreement(first: str, second: str, likeness: Likeness, judge: Judgin
 
     The judge is asked only if the rest leaves a doubt and it can read the texts. It may raise `ModelUnavailable`.
     """
-    contrasts = list_contrasts(first, second) if max(len(first), len(second)) <= LONGEST else []
-    if not 0 < len(contrasts) <= MOST_SENTENCES or contrasts[0].is_reading:
+    contrasts = compare_tellings(first, second)
+    if not contrasts or contrasts[0].is_reading:
         return None
     name: Name = "conflict without the judge"
     contrast = contrasts[0]
@@ -56,6 +59,17 @@ def find_disagreement(first: str, second: str, likeness: Likeness, judge: Judgin
         is_minimal=contrast.is_minimal,
         sentences=contrast.sentences.texts,
     )
+
+
+def compare_tellings(first: str, second: str) -> list[Contrast]:
+    """Where the texts differ. Empty if they do not, or if they are too far apart to tell of one fact."""
+    if max(len(first), len(second)) > LONGEST:
+        return []
+    whole = Diff(first, second)
+    if any(len(own) > _MOST_OWN_WORDS and share < 0.5 for own, share in zip(whole.own, whole.shares, strict=True)):
+        return []
+    contrasts = list_contrasts(first, second)
+    return contrasts if len(contrasts) <= _MOST_SENTENCES else []
 
 
 def make_likeness(embedder: Embedder) -> Likeness:

@@ -1,12 +1,12 @@
 """The notes that a new one may replace. This only picks candidates: the writer, who knows, decides."""
 
 from appliance.core.note import Note
-from appliance.core.wording.contrast import add_point, list_contrasts
+from appliance.core.wording.contrast import add_point
 from appliance.index import lookup
 from appliance.index.nearby import find_nearby
 from appliance.inference.calibration import Signs, load_calibration
 from appliance.librarian.library import Library
-from appliance.librarian.notes.disagreement import MOST_SENTENCES, scale_cosine
+from appliance.librarian.notes.disagreement import compare_tellings, scale_cosine
 
 MOST_REPLACED = 3  # a note that is so near to more is one of a series, such as a log
 MOST_CHARACTERS = 2000  # a longer note is more than one fact, and costs more to compare than a write should
@@ -30,8 +30,7 @@ def find_replaceable(library: Library, note: Note) -> list[Note]:
 
 def list_signs(old: str, new: str, likeness: float) -> Signs | None:
     """It calls no model, since a write waits for it. None unless each text has a few sentences of its own."""
-    contrasts = list_contrasts(old, new)
-    if not 0 < len(contrasts) <= MOST_SENTENCES:
+    if not (contrasts := compare_tellings(old, new)):
         return None
     return add_point(contrasts[0].list_signs() | {"likeness": 5 * likeness - 3.5}, contrasts[0].point)
 

@@ -167,7 +167,8 @@ def _build_item(library: Library, entry: Entry) -> _Item:
     subjects |= {tag.casefold(): (1, tag) for tag in note.tags if ":" not in tag}
     if keywords(heading):
         subjects[heading.casefold()] = (0, heading)
-    adds = len(keywords(heading) - keywords(text)) * 2 > len(keywords(heading))
+    # A section leans on its heading, while a note's title often only repeats its text.
+    adds = entry.section == "extracted" or len(keywords(heading) - keywords(text)) * 2 > len(keywords(heading))
     return _Item(heading if adds else "", clip(text, LINE_TOKENS), disputed, tail, subjects)
 
 

@@ -63,6 +63,11 @@ def test_notes_that_cannot_both_hold_make_one_question(judge, bodies):
         ("The boiler was serviced on 3 May.", "The boiler was serviced on 9 November."),
         ("The disk is 71% full.", "The disk is 74% full.", "The disk is 78% full."),
         ("6月3日的销售额为8600元。", "6月4日的销售额为9150元。"),
+        (
+            "**Cold stores (March):** Rents rose 12% in Leith, and 3 of 9 sites are full. Ask Frostline for a quote.",
+            "**Packing robots (Kyo survey):** 40% of growers trial one, and payback takes 5 years. Most still pack by "
+            "hand, because soft fruit bruises and the seasonal crews cost less than a lease would.",
+        ),
         ("Die Filiale in Bremen hat 14 Kassen.", "Die Filiale in Trier hat 6 Kassen."),
     ],
 )
