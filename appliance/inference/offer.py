@@ -7,7 +7,7 @@ from appliance.inference import cache
 from appliance.inference.catalogue import NIGHT_MODEL, Model, catalogue
 
 LEAST_MEMORY = 3_400_000_000  # bytes; what firmware, graphics and the kernel may leave of 4 GB
-PURPOSE = "It sums up problems and extracted notes, and words rules and answers."
+PURPOSE = "It merges notes and finds conflicts in more languages, checks what a dream does, and sums up problems."
 
 
 def measure_memory() -> int:

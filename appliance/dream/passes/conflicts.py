@@ -51,6 +51,8 @@ def _examine(note: Note, view: View, plan: Plan) -> Question | None:
         alike = (one for one, found in suspects if found.point == suspicion.point and found.is_minimal)
         if suspicion.is_minimal and _count_versions(alike, view) >= _SERIES[suspicion.point]:
             continue
+        if suspicion.point != "value" and _are_of_one_list(note, other):
+            continue
         older, newer = sorted((note, other), key=lambda one: one.age_key)
         found = _disagree(older, newer, view, Judging(view.judge, view.judge_reads))
         if found and found.is_likely:
@@ -63,6 +65,11 @@ def _examine(note: Note, view: View, plan: Plan) -> Question | None:
 def _is_of_its_day(note: Note) -> bool:
     """A note out of a history says what held then, unless someone has since vouched for it. It disputes nothing."""
     return note.is_distilled and not (note.edited or note.endorsed)
+
+
+def _are_of_one_list(first: Note, second: Note) -> bool:
+    """Their author put them side by side under one heading, so they are alike and both meant."""
+    return bool(first.origin and second.origin) and (first.file, first.given_title) == (second.file, second.given_title)
 
 
 def _count_versions(notes: Iterable[Note], view: View) -> int:

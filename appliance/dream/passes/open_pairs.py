@@ -18,12 +18,13 @@ from appliance.dream.passes.conflicts import find_conflicts
 from appliance.dream.plan import Merge, Plan
 from appliance.dream.view import FEW_FRESH, View
 from appliance.dream.wording.passages import find_passages, pair_with_premises
+from appliance.dream.wording.vetoes import may_narrow
 from appliance.librarian.reviews.questions import Question, are_kept_apart, was_asked
 
 SAME = 0.8
 SAME_IF_CLOSE = 0.97  # the more alike two texts look, the more a slight doubt means
 SAME_SENTENCE = 0.5
-CONFLICT = 0.5
+CONFLICT = 0.9  # it calls many facts that merely differ a conflict, but less surely
 FEW_SENTENCES = 2
 
 _MERGED = "The night model finds that the two notes say the same."
@@ -125,7 +126,13 @@ def _say_the_same(view: View, night: NightModel, survivor: Note, copy: Note) -> 
 def _covers(night: NightModel, first: Note, second: Note) -> bool:
     diff = Diff(*find_passages(first.body, second.body))
     reading = read_pair(night, *diff.texts, [first, second])
-    return reading is not None and reading.same >= (SAME_IF_CLOSE if diff.frame >= CLOSE and diff.own[1] else SAME)
+    return reading is not None and reading.same >= _find_least_odds(diff)
+
+
+def _find_least_odds(diff: Diff) -> float:
+    if diff.own[1] and not diff.own[0] and not may_narrow(Diff(*diff.texts[::-1])):
+        return SAME_SENTENCE  # the second is the first with an aside, such as "Reminder:"
+    return SAME_IF_CLOSE if diff.frame >= CLOSE and diff.own[1] else SAME
 
 
 def _contradict(night: NightModel, notes: tuple[Note, Note]) -> bool:

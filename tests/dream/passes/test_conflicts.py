@@ -2,6 +2,7 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from appliance.dream import day_check
 from appliance.dream.passes.conflicts import find_conflicts
@@ -79,6 +80,14 @@ def test_titles_can_name_two_things_or_merely_repeat_the_values(judge):
     bodies = "The proxy listens on port 80.", "The proxy listens on port 81."
     assert not flagged(judge, [*map(note, bodies, ("Host A", "Host B"))])
     assert flagged(judge, [*map(note, bodies, ("Port 80", "Port 81"))])
+
+
+def test_the_items_of_one_imported_list_conflict_only_in_a_value(judge):
+    def list_items(*bodies):
+        return [replace(note(body, "Stack"), origin=f"import:{body}", source="MEMORY.md") for body in bodies]
+
+    assert not flagged(judge, list_items("Ana is the treasurer of the club.", "Ivo is the treasurer of the club."))
+    assert flagged(judge, list_items("The proxy listens on port 80.", "The proxy listens on port 81."))
 
 
 def test_two_tellings_of_the_old_value_are_no_series(judge):
