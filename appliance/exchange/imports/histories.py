@@ -21,6 +21,7 @@ def plan_history(plan: Plan, reading: Reading, drafts: list[Draft]) -> None:
     bodies = {draft.note.body for draft in drafts}
     files: dict[str, list[Note]] = defaultdict(list)
     former_lines: dict[str, set[int | None]] = defaultdict(set)
+    folders = {agent: history_folder(plan.library, agent) for agent in {draft.note.agent for draft in drafts}}
     for draft in drafts:
         note = draft.note
         if _is_recorded_formerly(plan, draft, former_lines):
@@ -38,7 +39,7 @@ def plan_history(plan: Plan, reading: Reading, drafts: list[Draft]) -> None:
                 note = replace(note, body="\n".join(lines[:is_nested] + lines[cut:]).strip())
                 break
         remark_on_credentials(reading, note, draft.entry.line)
-        path = f"{history_folder(plan.library, note.agent)}/imported/{note.created:%Y-%m-%d}.md"
+        path = f"{folders[note.agent]}/imported/{note.created:%Y-%m-%d}.md"
         files[path].append(plan.stamped(replace(note, id=note_id)))
     for path, entries in files.items():
         plan.add_history(reading, path, entries)

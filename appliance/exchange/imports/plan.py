@@ -149,6 +149,7 @@ def carry_out(plan: Plan, name: str) -> list[Move]:
                     else:
                         made.append(move)
                         _keep_date(library, move.notes[0])
+            library.work_waiting.set()  # this batch is embedded while the next is written
     return made
 
 

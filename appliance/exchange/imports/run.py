@@ -183,7 +183,6 @@ def _carry_out(plan: Plan, record: ledger.Import) -> list[Move]:
     ledger.save(library, replace(record, notes=record.notes + notes, history=record.history + history, undone=False))
     restored = (move.notes[0] for move in made if seen.source_of(move.notes[0]) not in plan.seen)
     seen.forget(library, restored)
-    library.work_waiting.set()
     return made
 
 
