@@ -1,6 +1,7 @@
 """The command that tells an owner what this box can do."""
 
 import sys
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,50 @@ import msgspec
 from appliance.cli.common import data_option, examples, json_option, say, show, table
 from appliance.core.errors import Invalid
 from appliance.core.settings import FILE_NAME, Settings, load_settings
+
+
+def as_report(figures: dict[str, Any]) -> str:
+    told = [*_describe_night(figures["night"]), _describe_moving_in(figures["moving_in"]), _describe_power(figures)]
+    return "\n\n".join([as_table(figures), *(textwrap.fill(paragraph, 100) for paragraph in told)])
+
+
+def _describe_night(night: dict[str, Any]) -> list[str]:
+    alone = (
+        f"In a night of {night['minutes']:g} minutes this box can compare an estimated {night['notes']:,} new notes, "
+        "if every second one repeats another. Any more wait for the next night."
+    )
+    if night["summary_seconds"] is None:
+        return [alone, "This box runs no night model, so its speed was not measured."]
+    count = night["notes_with_night_model"]
+    if count == night["notes"]:
+        beside = f"That leaves time for the same {count:,} notes."
+    elif count:
+        beside = f"To leave time for them all, a night should bring no more than {count:,} notes."
+    else:
+        beside = "A night is too short for them all; raise dream.minutes to make room."
+    speed = f"The night model takes {_word_time(night['summary_seconds'])} for a summary"
+    return [alone, f"{speed}, and writes up to {night['most_summaries']} a night. {beside}"]
+
+
+def _describe_moving_in(moving: dict[str, Any]) -> str:
+    return (
+        f"Moving in a workspace of 1 MB takes an estimated {_word_time(moving['seconds'] / moving['megabytes'])}, "
+        f"until all of it can be found by meaning. The {moving['megabytes'] * 1000:,.0f} kB of this test took "
+        f"{_word_time(moving['seconds'])}."
+    )
+
+
+def _describe_power(figures: dict[str, Any]) -> str:
+    readings = {"at rest": figures["idle"]["watts"], "while a workspace moves in": figures["moving_in"]["watts"]}
+    if known := [f"{watts:.1f} W {when}" for when, watts in readings.items() if watts]:
+        return f"The processor draws {' and '.join(known)}. The rest of the box comes on top of that."
+    return "Power was not measured: this machine does not report it, or only to root."
+
+
+def _word_time(seconds: float) -> str:
+    if seconds >= 120:
+        return f"{seconds / 60:.0f} minutes"
+    return f"{seconds:.0f} seconds" if seconds >= 10 else f"{seconds:.1f} seconds"
 
 
 def as_table(figures: dict[str, Any]) -> str:
@@ -39,7 +84,6 @@ def as_table(figures: dict[str, Any]) -> str:
         ["Memory", f"{figures['memory_mb']:.0f} MB (PSS)"],
         ["At rest", f"{idle['core_percent']:.3f}% of a core, {idle['wake_ups_a_second']:.1f} wake-ups a second"],
         ["Disk at rest", f"{idle['bytes_written']:,} bytes written"],
-        ["Power at rest", f"{idle['watts']:.1f} W for the processor" if idle["watts"] else "not measured"],
         ["Best settings", ", ".join(best) + " (saved)" * figures["tuned"]],
     ]
     return table(rows)
@@ -64,4 +108,4 @@ def bench(notes: int, quick: bool, tune: bool, data: Path, as_json: bool) -> Non
     figures = measure(settings, notes=notes, quick=quick, progress=lambda step: say(step, err=True))
     if tune:
         tuning.save(data, settings.models, figures.best_threads, figures.quantizations)
-    show(msgspec.to_builtins(figures) | {"tuned": tune}, as_json, as_table)
+    show(msgspec.to_builtins(figures) | {"tuned": tune}, as_json, as_report)

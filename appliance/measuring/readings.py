@@ -80,11 +80,22 @@ def idle(pid: int, seconds: float) -> Idle:
             sum(_field(Path(f"/proc/{one}/io"), "write_bytes") for one in members),
         )
 
-    before, energy = counters(), _microjoules()
+    before, meter = counters(), PowerMeter()
     time.sleep(seconds)
     nanoseconds, wake_ups, written = (now - then for now, then in zip(counters(), before, strict=True))
-    used = _microjoules() - energy  # below zero when the counter has wrapped
-    return Idle(nanoseconds / 1e7 / seconds, wake_ups / seconds, written, used / 1e6 / seconds if used > 0 else None)
+    return Idle(nanoseconds / 1e7 / seconds, wake_ups / seconds, written, meter.read_watts(seconds))
+
+
+class PowerMeter:
+    """The energy that the processor's packages have used since this was made."""
+
+    def __init__(self) -> None:
+        self._start = _microjoules()
+
+    def read_watts(self, seconds: float) -> float | None:
+        """None where RAPL cannot be read."""
+        used = _microjoules() - self._start  # below zero when the counter has wrapped
+        return used / 1e6 / seconds if used > 0 else None
 
 
 def _microjoules() -> int:

@@ -102,7 +102,7 @@ def wait_for_vectors(wire: Wire) -> None:
     while (health := wire.call("GET", "/health"))["pending"]:
         if health["status"] != "ok":
             raise Unavailable(" ".join(wire.call("GET", "/status")["troubles"]))
-        time.sleep(0.5)
+        time.sleep(0.2)
 
 
 @dataclass(frozen=True)

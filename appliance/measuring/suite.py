@@ -9,14 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
+from appliance.client import Client
+from appliance.client.workspace.send import import_path
 from appliance.core.clock import Clock
 from appliance.core.cores import count_cores
 from appliance.core.settings import FILE_NAME, Settings
-from appliance.inference import native
+from appliance.inference import cache, native
 from appliance.inference.catalogue import Role
 from appliance.librarian.day_models import DayModels
 from appliance.measuring import corpus, models, readings, serving
+from appliance.measuring.outlook import Night, estimate_night
 from appliance.measuring.readings import Idle
 from appliance.measuring.serving import Latency, Running, timed
 from appliance.measuring.tuning import Quantized, best_threads, compare_quantizations, in_child
@@ -34,6 +38,15 @@ class Dreaming:
     peak_mb: float
     after_mb: float
     search: Latency  # meanwhile
+
+
+@dataclass(frozen=True)
+class MovingIn:
+    """A workspace, from the start of its import until all of it is searchable by meaning."""
+
+    megabytes: float
+    seconds: float
+    watts: float | None  # of the processor package, meanwhile
 
 
 @dataclass(frozen=True)
@@ -57,6 +70,8 @@ class Figures:
     memory_mb: float
     dream: Dreaming
     idle: Idle
+    moving_in: MovingIn
+    night: Night
 
 
 def measure(settings: Settings, *, notes: int, quick: bool, progress: Callable[[str], None]) -> Figures:
@@ -65,23 +80,29 @@ def measure(settings: Settings, *, notes: int, quick: bool, progress: Callable[[
     cores, calls = count_cores(), 20 if quick else 200
     threads = sorted({1, *([] if quick else [min(2, cores), min(4, cores), min(8, cores)])})
     progress("Timing the models.")
-    engine, question_ms, note_ms = in_child(models.embedding_ms, paths.path("embedder"))
-    judge = {count: in_child(models.verdict_ms, "judge", paths.path("judge"), count) for count in threads}
-    grader = {count: in_child(models.verdict_ms, "grader", paths.path("grader"), count) for count in threads}
+    samples = 2 if quick else models.CALLS
+    engine, question_ms, note_ms = in_child(models.embedding_ms, paths.path("embedder"), samples)
+    judge = {count: in_child(models.verdict_ms, "judge", paths.path("judge"), count, samples) for count in threads}
+    grader = {count: in_child(models.verdict_ms, "grader", paths.path("grader"), count, samples) for count in threads}
     best = best_threads({count: judge[count] + grader[count] for count in threads}, cores)
     quantizations = {} if quick else compare_quantizations(settings.models, best)
+    summary_seconds = None
+    chat = None if settings.model_server.url else paths.chat()
+    if chat and (path := cache.locate("advisor", chat)) and path.is_file():
+        progress("Timing the night model.")
+        summary_seconds = in_child(models.summary_seconds, path, settings.dream.threads)
     with tempfile.TemporaryDirectory(prefix="commonplace-bench-") as folder:
         data = Path(folder) / "data"
-        prepare(data, settings)
+        without_night_model = replace(settings.models, advisor=settings.models.grader)
+        prepare(data, replace(settings, models=without_night_model))
+        key = serving.owner_key(data)
         progress("Dreaming.")
-        with serving.our_server(data) as server:
+        with serving.our_server(data, key) as server:
             dream = measure_dream(server, range(-2 if quick else -20, 0), among=1, settle=not quick)
-        progress(f"Indexing {notes:,} notes.")
-        corpus.write_notebook(data, notes)
-        with serving.our_server(data) as server:
-            serving.wait_for_vectors(server.wire)
+            progress(f"Moving in a workspace of {notes:,} notes.")
+            moving_in = measure_moving_in(server, Path(folder) / "workspace", notes)
         progress("Timing writes and searches.")
-        with serving.our_server(data) as server:
+        with serving.our_server(data, key) as server:
             write = Latency.of(timed(server.wire.write, range(notes, notes + calls)))
             search = Latency.of(timed(server.wire.search, spread(notes, calls)))
             memory = readings.memory_mb(server.pid)
@@ -109,6 +130,10 @@ def measure(settings: Settings, *, notes: int, quick: bool, progress: Callable[[
         memory_mb=memory,
         dream=dream,
         idle=idle,
+        moving_in=moving_in,
+        night=estimate_night(
+            settings.dream.minutes, note_seconds=dream.seconds / dream.notes, summary_seconds=summary_seconds
+        ),
     )
 
 
@@ -123,6 +148,18 @@ def prepare(data: Path, settings: Settings) -> None:
 
 def spread(notes: int, calls: int) -> list[int]:
     return [step * 7919 % notes for step in range(calls)]
+
+
+def measure_moving_in(server: Running, folder: Path, sections: int) -> MovingIn:
+    corpus.write_workspace(folder, range(sections))
+    size = sum(file.stat().st_size for file in folder.rglob("*.md"))
+    client = Client(f"http://127.0.0.1:{server.wire.port}", server.wire.key)
+    started, meter = time.monotonic(), readings.PowerMeter()
+    import_path(client, folder, {"project": corpus.PROJECTS[0], "dry_run": False}, lambda *_: None)
+    server.wire.close()  # the server may have hung up meanwhile
+    serving.wait_for_vectors(server.wire)
+    seconds = time.monotonic() - started
+    return MovingIn(size / 1e6, seconds, meter.read_watts(seconds))
 
 
 def measure_dream(server: Running, facts: range, *, among: int, settle: bool = True) -> Dreaming:

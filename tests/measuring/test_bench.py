@@ -1,23 +1,45 @@
 import json
+from dataclasses import asdict
 
-from appliance.cli.bench import as_table
+from appliance.cli.bench import as_report
 from appliance.core.settings import Settings, load_settings
 from appliance.inference import cache
 from appliance.inference.judge import Judge
 from appliance.measuring import readings, tuning
+from appliance.measuring.models import summary_seconds
+from appliance.measuring.outlook import estimate_night
 from appliance.measuring.tuning import best_threads
 from tests.support import commonplace
 
 
 def test_the_command_measures_everything_and_leaves_the_owners_folder_alone(tmp_path, models):
-    figures = json.loads(commonplace("bench", "--quick", "--notes", 20, "--json", "--data", tmp_path / "data"))
+    figures = json.loads(commonplace("bench", "--quick", "--notes", 12, "--json", "--data", tmp_path / "data"))
     assert not (tmp_path / "data").exists()
     assert figures["embedder"] == f"native {figures['kernels'][0]}"
     assert figures["dream"]["merged"] > 0
     assert figures["dream"]["peak_mb"] > figures["dream"]["after_mb"] > 0  # the child was counted, and is gone
     assert all(figures[name]["p95_ms"] >= figures[name]["median_ms"] > 0 for name in ("write", "search"))
     figures |= {name: {int(count): ms for count, ms in figures[name].items()} for name in ("judge_ms", "grader_ms")}
-    assert "not measured" in as_table(figures | {"idle": figures["idle"] | {"watts": None}})
+    assert figures["moving_in"]["seconds"] > 0 < figures["moving_in"]["megabytes"]
+    assert figures["night"]["notes"] > 0
+
+    def report(*, summary, watts):
+        night = asdict(estimate_night(60, note_seconds=1, summary_seconds=summary))
+        moving_in = {"megabytes": 0.5, "seconds": 90, "watts": watts and 2 * watts}
+        changes = {"night": night, "moving_in": moving_in, "idle": figures["idle"] | {"watts": watts}}
+        return " ".join(as_report(figures | changes).split())
+
+    plain = report(summary=None, watts=None)
+    for words in ("an estimated 1,300 new notes", "no night model", "an estimated 3 minutes", "Power was not measured"):
+        assert words in plain
+    assert "draws 3.0 W at rest and 6.0 W while" in report(summary=None, watts=3)
+    assert "time for the same 1,300 notes" in report(summary=20, watts=None)
+    assert "no more than 840 notes" in report(summary=100, watts=None)
+    assert "too short for them all" in report(summary=300, watts=None)
+
+
+def test_the_night_model_is_timed_on_a_summary(small_chat_model):
+    assert summary_seconds(small_chat_model, 1) > 0
 
 
 def test_more_threads_are_chosen_only_where_they_pay_and_a_core_stays_free():
