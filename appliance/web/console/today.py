@@ -24,7 +24,7 @@ from appliance.web.console.visit import Page, TheVisit
 
 DAYS = 14
 PROBLEMS = 3
-NEWS = 4
+NEWS = 30
 LONGEST_LOOK_BACK = 366  # days
 
 
@@ -53,7 +53,7 @@ def today(visit: TheVisit) -> Page:
         "today",
         since=since,
         days_back=days_back,
-        news=read_news(library, OWNER, since, limit=NEWS * (3 if days_back else 1)),
+        news=read_news(library, OWNER, since, limit=NEWS),
         keyless=keyless,
         now=library.clock.local(),
         status=state,

@@ -76,7 +76,7 @@ def test_today_counts_what_was_written_and_kept(box, owner):
         assert part in said(today)
     owner.submit("/sources/bank/mute", muted="yes", project="global")
     owner.submit("/jobs/digest/remove", project="global")
-    assert re.search("Nothing amiss.*1 muted source is failing", said(owner.get("/")))
+    assert re.search("Health 1 muted source is failing", said(owner.get("/")))
 
 
 def test_a_notes_life(box, owner):

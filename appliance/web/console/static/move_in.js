@@ -45,6 +45,10 @@
   document.addEventListener("change", ({ target }) => {
     if (!target.matches(`${UPLOAD} [type=file]`)) return;
     for (const picker of pickersOf(target.form)) if (picker !== target) picker.value = "";
+    const [first, count] = [target.files[0], target.files.length];
+    const name = first?.webkitRelativePath.split("/")[0];
+    const chosen = name ? `The folder ${name}, with ${count.toLocaleString("en")} file${count > 1 ? "s" : ""}.` : count > 1 ? `${count} files.` : first?.name;
+    target.form.querySelector("[data-chosen]").textContent = chosen ?? "Nothing is chosen yet.";
     target.form.querySelector("output").value = "";
   });
 
