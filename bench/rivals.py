@@ -18,6 +18,7 @@ from appliance.inference.embedder import Embedder
 from appliance.librarian.day_models import DayModels
 from appliance.measuring import corpus, serving
 from appliance.measuring.serving import Running, Wire
+from bench import stand_ins
 
 ONNX_MODEL = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main"
 MCP_REVISION = "2026-07-28"
@@ -29,6 +30,7 @@ class Rival:
     packages: tuple[str, ...]
     serve: Callable[[Path, Path], contextlib.AbstractContextManager[Running]]  # given its environment and its data
     sizes: tuple[int, ...]  # of memory, by default
+    copy_in: Callable[[Path, range], None] | None = None  # stores notes without the server
 
     def installed(self, keep: Path, python: str) -> Path:
         venv = keep / self.name
@@ -153,6 +155,7 @@ RIVALS = (
         ("mcp-memory-service==12.4.0", "onnxruntime", "tokenizers<1"),
         _serve_service,
         (1000, 10_000),
+        stand_ins.copy_into_service,
     ),
     Rival("basic-memory", ("basic-memory==0.24.1",), _serve_basic, (300,)),
 )

@@ -39,5 +39,5 @@ def find_nearby(index: Index, note: Note, *, count: int) -> list[tuple[str, floa
             "SELECT notes.id, 1 - min(vec_distance_cosine(vec_int8(vector), vec_int8(?))) AS cosine"
             " FROM json_each(?) CROSS JOIN passages ON passage = value CROSS JOIN notes USING (note)"
             " WHERE +mergeable AND notes.id != ? GROUP BY notes.id ORDER BY cosine DESC, age DESC LIMIT ?",
-            (vector, as_json(find_nearest(db, scope, vector, _CANDIDATES * count)), note.id, count),
+            (vector, as_json(find_nearest(db, index.signs, scope, vector, _CANDIDATES * count)), note.id, count),
         )

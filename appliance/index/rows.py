@@ -9,12 +9,11 @@ from msgspec.structs import astuple
 
 from appliance.core.note import Note
 from appliance.core.outdating import OutdatedMark, Wording
-from appliance.index import schema, triggers, words
+from appliance.index import schema, signs, triggers, words
 from appliance.index.curation import classify
 from appliance.index.database import select
 from appliance.index.passages import split_titled_passages
 from appliance.index.search import vocabulary
-from appliance.index.signs import centred
 
 PAGE_CHARACTERS = 4_000_000
 
@@ -89,18 +88,8 @@ def set_embedder(db: apsw.Connection, fingerprint: str, dimensions: int, common:
     db.execute(f"""
         UPDATE passages SET vector = NULL WHERE vector IS NOT NULL;
         UPDATE notes SET vector_key = NULL WHERE vector_key IS NOT NULL;
-        DROP TABLE IF EXISTS signs;
-        CREATE VIRTUAL TABLE signs USING vec0 (
-            sampled integer partition key, bits bit[{dimensions + -dimensions % 8}], partition integer
-        );
+        {schema.SIGN_TABLES}
     """)
-
-
-def add_signs(db: apsw.Connection, passage: int, partition: int, vector: bytes) -> None:
-    db.execute(
-        "INSERT INTO signs (rowid, sampled, bits, partition) VALUES (?, ?, vec_quantize_binary(vec_int8(?)), ?)",
-        (passage, int(passage % schema.SAMPLE_EVERY == 0), centred(db, vector), partition),
-    )
 
 
 def set_vector_key(db: apsw.Connection, number: int) -> None:
@@ -160,13 +149,14 @@ def _enter(db: apsw.Connection, number: int, partition: int, note: Note, vectors
             (number, position, len(passages), length, title, text, tokens, context, vector),
         )
         passage = db.last_insert_rowid()
-        db.execute(
-            "INSERT INTO words (rowid, tokens, context) VALUES (?, ?, ?)",
-            (schema.posting(partition, passage, length), tokens, context),
-        )
+        for table in schema.list_word_tables(note.id):
+            db.execute(
+                f"INSERT INTO {table} (rowid, tokens, context) VALUES (?, ?, ?)",
+                (schema.posting(partition, passage, length), tokens, context),
+            )
         vocabulary.add(db, f"{tokens} {context}")
         if vector is not None:
-            add_signs(db, passage, partition, vector)
+            signs.add(db, passage, partition, vector)
         lengths.append(length)
     db.executemany("INSERT INTO labels VALUES (?, ?, ?)", [(label, partition, number) for label in _labels(note)])
     _count(db, partition, 1, lengths)
@@ -177,22 +167,23 @@ def _enter(db: apsw.Connection, number: int, partition: int, note: Note, vectors
 def _withdraw(db: apsw.Connection, number: int, partition: int) -> Vectors:
     """Remove a note's passages and labels, and return their vectors for the passages that come back unchanged."""
     vectors: Vectors = {}
-    lengths = []
+    lengths, note = [], read_note(db, number)
     for passage, length, title, text, tokens, context, vector in select(
         db, "SELECT passage, length, title, text, tokens, context, vector FROM passages WHERE note = ?", (number,)
     ):
-        db.execute(
-            "INSERT INTO words (words, rowid, tokens, context) VALUES ('delete', ?, ?, ?)",
-            (schema.posting(partition, passage, length), tokens, context),
-        )
+        for table in schema.list_word_tables(note.id):
+            db.execute(
+                f"INSERT INTO {table} ({table}, rowid, tokens, context) VALUES ('delete', ?, ?, ?)",
+                (schema.posting(partition, passage, length), tokens, context),
+            )
         if vector is not None:
-            db.execute("DELETE FROM signs WHERE rowid = ?", (passage,))
+            db.execute("DELETE FROM signs WHERE passage = ?", (passage,))
             vectors[title, text] = vector
         lengths.append(length)
     db.execute("DELETE FROM passages WHERE note = ?", (number,))
     db.executemany(
         "DELETE FROM labels WHERE label = ? AND partition = ? AND note = ?",
-        [(label, partition, number) for label in _labels(read_note(db, number))],
+        [(label, partition, number) for label in _labels(note)],
     )
     _count(db, partition, -1, lengths)
     return vectors
@@ -210,7 +201,8 @@ def _labels(note: Note) -> list[str]:
     labels = schema.labels(
         kind=note.kind, agents=(note.agent, *note.also_by), tags=note.tags, thread=note.thread, curation=classify(note)
     )
-    return [*labels, *triggers.label_all(note.triggers)]
+    fields = (schema.field_label(field) for field in schema.SWEPT_FIELDS if getattr(note, field))
+    return [*labels, *fields, *triggers.label_all(note.triggers)]
 
 
 def _count(db: apsw.Connection, partition: int, sign: int, lengths: list[int]) -> None:

@@ -1,5 +1,6 @@
 """The tables of the index, and the keys that their rows are found by."""
 
+import zlib
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
@@ -11,7 +12,7 @@ from appliance.core.place import Place
 from appliance.core.text import normal_form
 
 # Raise it when a table changes, or anything stored in one: tokens, passages, `normal_form`, the fields of a note.
-VERSION = 16
+VERSION = 17
 
 TABLES = """
 CREATE TABLE state (embedder TEXT, dimensions INTEGER, common BLOB, relinks INTEGER NOT NULL);
@@ -59,9 +60,11 @@ CREATE TABLE labels (label TEXT, partition INTEGER, note INTEGER, PRIMARY KEY (l
 CREATE TABLE records (note INTEGER PRIMARY KEY, record BLOB NOT NULL);
 
 -- `tokens` are those of the title and the text, `context` those of the tags, the name, the date, the file and the
--- parts of camelCase words. `title` is the note's, followed by the headings above the text.
+-- parts of camelCase words. `title` is the note's, followed by the headings above the text. Any change to a note gives
+-- its passages numbers above all that there have been.
 CREATE TABLE passages (
-    passage INTEGER PRIMARY KEY, note INTEGER NOT NULL, position INTEGER NOT NULL, siblings INTEGER NOT NULL,
+    passage INTEGER PRIMARY KEY AUTOINCREMENT,
+    note INTEGER NOT NULL, position INTEGER NOT NULL, siblings INTEGER NOT NULL,
     length INTEGER NOT NULL, title TEXT, text TEXT NOT NULL, tokens TEXT NOT NULL, context TEXT NOT NULL, vector BLOB
 );
 CREATE INDEX passages_by_note ON passages (note, position);
@@ -71,6 +74,7 @@ CREATE INDEX passages_brief ON passages (passage, note, position);
 CREATE INDEX notes_brief ON notes (note, partition, age);
 
 CREATE VIRTUAL TABLE words USING fts5 (tokens, context, content='', columnsize=0, tokenize='ascii');
+CREATE VIRTUAL TABLE sampled_words USING fts5 (tokens, context, content='', columnsize=0, tokenize='ascii');
 CREATE TABLE vocabulary (word TEXT PRIMARY KEY, backward TEXT NOT NULL) WITHOUT ROWID;
 CREATE INDEX vocabulary_backward ON vocabulary (backward);
 
@@ -95,13 +99,26 @@ CREATE TABLE IF NOT EXISTS still_current (path TEXT, id TEXT, hash TEXT, PRIMARY
 CREATE INDEX IF NOT EXISTS still_current_by_id ON still_current (id, hash);
 """
 
+# These are made anew for each embedder.
+SIGN_TABLES = """
+DROP TABLE IF EXISTS signs;
+DROP TABLE IF EXISTS lost_signs;
+CREATE TABLE signs (
+    sign INTEGER PRIMARY KEY AUTOINCREMENT, passage INTEGER NOT NULL UNIQUE, partition INTEGER NOT NULL,
+    bits BLOB NOT NULL
+);
+CREATE TABLE lost_signs (loss INTEGER PRIMARY KEY, sign INTEGER NOT NULL);
+CREATE TRIGGER unsigned AFTER DELETE ON signs BEGIN INSERT INTO lost_signs (sign) VALUES (old.sign); END;
+"""
+
 # A row of `words` is numbered partition, passage, length, so a posting can be filtered and weighed without a join.
 PARTITION_SHIFT = 40
 PASSAGE_SHIFT = 8
 PASSAGE_MASK = (1 << PARTITION_SHIFT - PASSAGE_SHIFT) - 1
 LENGTH_MASK = (1 << PASSAGE_SHIFT) - 1
 
-SAMPLE_EVERY = 32  # passages; their signs are a partition of their own, from which a search guesses how far to look
+SAMPLE_EVERY = 16  # notes; these are in `sampled_words` too, from which a search estimates how common a word is
+SWEPT_FIELDS = ("cites", "expires", "endorsed")  # a note that has one is labelled so
 
 decode_note = msgspec.json.Decoder(Note).decode
 decode_place = msgspec.json.Decoder(Place).decode
@@ -113,6 +130,11 @@ _BEGINNING = datetime.min.replace(tzinfo=UTC)
 
 def posting(partition: int, passage: int, length: int) -> int:
     return partition << PARTITION_SHIFT | passage << PASSAGE_SHIFT | min(length, LENGTH_MASK)
+
+
+def list_word_tables(note_id: str) -> tuple[str, ...]:
+    """The sample goes by the id, so that a rebuild draws the same one."""
+    return ("words",) if zlib.crc32(note_id.encode()) % SAMPLE_EVERY else ("words", "sampled_words")
 
 
 def time_key(time: datetime) -> str:
@@ -162,6 +184,10 @@ def labels(
     """What a note can be filtered by, or what a filter demands."""
     pairs = [("k", kind), *(("a", agent) for agent in agents), *(("#", tag.casefold()) for tag in tags), ("t", thread)]
     return sorted({mark + value for mark, value in (*pairs, ("c", curation)) if value is not None})
+
+
+def field_label(field: str) -> str:
+    return f"+{field}"
 
 
 def is_current(note: Note) -> bool:

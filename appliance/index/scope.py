@@ -50,7 +50,6 @@ class Scope:
     notes: str  # selects `note, partition, age` of all that the filter lets through
     at_most: int | None  # at most how many that is, if they are a small part of the partitions and quick to select
     values: dict[str, str]
-    is_every_partition: bool
 
 
 def scope_of(db: apsw.Connection, filter: Filter) -> Scope:
@@ -73,16 +72,7 @@ def scope_of(db: apsw.Connection, filter: Filter) -> Scope:
             fewest, source = size, selection
     origin = f"({source}) CROSS JOIN notes USING (note) WHERE true" if source else f"notes WHERE {IN_PARTITIONS}"
     notes = f"SELECT note, partition, age FROM {origin} {condition}"
-    return Scope(
-        partitions,
-        all_passages,
-        all_length,
-        condition,
-        notes,
-        fewest if source else None,
-        values,
-        len(partitions) == len(filled),
-    )
+    return Scope(partitions, all_passages, all_length, condition, notes, fewest if source else None, values)
 
 
 def _tests(filter: Filter) -> tuple[list[tuple[str, str]], dict[str, str]]:

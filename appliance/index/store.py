@@ -38,6 +38,7 @@ class Index:
         self.folder = folder
         # For `lookup.last_successor`: the value of `state.relinks`, and jumps along chains that hold for that value.
         self.shortcuts: tuple[int, dict[str, str]] = (0, {})
+        self.signs = signs.Signs()
         self._write_lock = threading.Lock()
         # A write looks things up first, so look-ups do not queue with searches.
         self._lookups = database.Readers(folder, 2)
@@ -67,6 +68,7 @@ class Index:
         with self._alone():
             database.discard(self.folder)
             self.shortcuts = (0, {})
+            self.signs.forget()
             self._writer = database.open_writer(self.folder)
             self._identity = database.identify(self.folder)
             if self._embedder is not None:

@@ -40,8 +40,15 @@ def list_having(
     index: Index, field: Literal["cites", "expires", "endorsed"], *, current: bool = True
 ) -> Iterator[Note]:
     """The notes that have this field. Unless only `current` ones are wanted, also history and the archive."""
-    # A record leaves out its defaults, and within its strings every quote is escaped.
-    return _sweep(index, f"+{_CURRENT if current else 1} AND instr(record, ?)", f'"{field}":'.encode())
+    with index.reading(slow=True) as db:
+        query = f"SELECT note FROM labels WHERE label = ? AND {_CURRENT if current else 1} ORDER BY note"
+        numbers = [number for (number,) in select(db, query, (schema.field_label(field),))]
+    query = "SELECT record FROM json_each(?) CROSS JOIN records ON note = value"
+    for start in range(0, len(numbers), _PAGE):
+        with index.reading(slow=True) as db:
+            page = select(db, query, (schema.as_json(numbers[start : start + _PAGE]),))
+        notes = (schema.decode_note(record) for (record,) in page)
+        yield from (note for note in notes if getattr(note, field) and (schema.is_current(note) or not current))
 
 
 def tagged_like(index: Index, prefix: str) -> list[str]:
@@ -65,19 +72,3 @@ def list_untouched(index: Index, kind: Kind, *, since: datetime) -> list[str]:
             (*schema.labels(kind=kind, agents=(), tags=(), thread=None), schema.time_key(since)),
         )
     return [note_id for (note_id,) in found]
-
-
-def _sweep(index: Index, condition: str, value: bytes) -> Iterator[Note]:
-    after = -1
-    while True:
-        with index.reading(slow=True) as db:
-            page = select(
-                db,
-                f"SELECT note, record FROM notes CROSS JOIN records USING (note) WHERE note > ? AND {condition}"
-                " ORDER BY note LIMIT ?",
-                (after, value, _PAGE),
-            )
-        yield from (schema.decode_note(record) for _, record in page)
-        if len(page) < _PAGE:
-            return
-        after = page[-1][0]

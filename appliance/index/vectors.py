@@ -7,7 +7,7 @@ import apsw
 
 from appliance.core.errors import ModelUnavailable
 from appliance.core.vector import Vector
-from appliance.index import rows, schema
+from appliance.index import rows, schema, signs
 from appliance.index.database import select
 from appliance.index.passages import as_embedded
 from appliance.index.store import Index
@@ -68,7 +68,7 @@ def embed_pending(
                 number, partition = unchanged
                 stored = quantize(vector)
                 db.execute("UPDATE passages SET vector = ? WHERE passage = ?", (stored, passage))
-                rows.add_signs(db, passage, partition, stored)
+                signs.add(db, passage, partition, stored)
                 rows.set_vector_key(db, number)
     return len(waiting)
 

@@ -4,6 +4,7 @@ Its unit is the section: a heading above a few bullets. The words are in no gram
 time and memory, and not the quality of answers. The same numbers give the same texts.
 """
 
+import functools
 import random
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -30,6 +31,7 @@ _ROUTINES = 40  # the scale of their ranks: some recur daily, and most seldom
 _QUESTIONS = ("what do we know about the {}?", "when was the {}?", "why is there a {}?", "how do we {}?", "{}")
 
 
+@functools.lru_cache(maxsize=256)  # so that it can be made before a call is timed
 def note_and_question(number: int) -> tuple[str, str]:
     """A section as the body of a note, and a question of a few words from one of its bullets."""
     chance = random.Random(number)

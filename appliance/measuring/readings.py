@@ -40,6 +40,15 @@ def heap_mb(pid: int) -> float:
     return _field(Path(f"/proc/{pid}/status"), "RssAnon") * 1024 / 1e6
 
 
+def resident_mb(pid: int) -> float:
+    return sum(_field(Path(f"/proc/{one}/status"), "VmRSS") for one in family(pid)) * 1024 / 1e6
+
+
+def processor_seconds(pid: int) -> float:
+    """Of the threads that it has now."""
+    return sum(int((_text(task / "schedstat") or "0").split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e9
+
+
 def memory_mb(pid: int) -> float:
     return sum(map(own_memory_mb, family(pid)))
 

@@ -31,13 +31,14 @@ from appliance.web.routes import (
     reviews,
     upkeep,
 )
-from appliance.web.routing import CALLER, MAX_REQUEST_BYTES, problem_response
+from appliance.web.routing import CALLER, MAX_REQUEST_BYTES, TheLibrary, problem_response
 
 
 def create_api(library: Library, dreamer: Dreamer) -> Litestar:
     answerer = Answerer(library)
 
-    def the_caller(scope: Scope) -> Caller:
+    def the_caller(scope: Scope, library: TheLibrary) -> Caller:
+        """Litestar starts a task for each of several dependencies, unless they form a chain. So it asks for one."""
         caller: Caller = scope["state"][CALLER]
         return caller
 

@@ -63,9 +63,7 @@ class KeyMiddleware:
             async with self._shares.turn(None, rate) if takes_a_thread else contextlib.nullcontext():
                 await self._app(scope, receive, send)
             return
-        if scope.get("method") == "GET":
-            scope["query_string"] = urlencode(interpret_query(_query(scope), handler), encoding="latin-1").encode()
-        in_url = _take_key_from_url(scope)
+        in_url = _prepare_query(scope)
         request: AnyRequest = Request(scope, receive)
         if in_url is not None and request.method != "GET":
             raise Unauthenticated("A key in the URL only reads, by GET. Send it as `Authorization: Bearer KEY`.")
@@ -183,7 +181,7 @@ def _until_read(send: Send) -> Send:
 
 async def keep_out_of_caches(message: Message, scope: Scope) -> None:
     """For every reply to a URL that holds a key, refusals and unknown routes among them."""
-    if message["type"] == "http.response.start" and (scope["state"].get(_KEY_IN_URL) or "key" in dict(_query(scope))):
+    if message["type"] == "http.response.start" and _has_key_in_url(scope):
         headers = MutableScopeHeaders.from_message(message)
         headers["Cache-Control"] = "no-store"
         headers["Referrer-Policy"] = "no-referrer"
@@ -194,15 +192,23 @@ def _query(scope: Scope) -> list[tuple[str, str]]:
     return parse_qsl(scope["query_string"].decode("latin-1"), keep_blank_values=True, encoding="latin-1")
 
 
-def _take_key_from_url(scope: Scope) -> str | None:
-    """No route sees it, so none can echo it. Whoever sends one gets markdown, unless `format` says otherwise."""
-    query = _query(scope)
-    key = dict(query).get("key")
-    if key is not None:
-        rest = [pair for pair in query if pair[0] != "key"]
-        default = [] if "format" in dict(rest) else [("format", "markdown")]
-        scope["query_string"] = urlencode(rest + default, encoding="latin-1").encode()
-        scope["state"][_KEY_IN_URL] = True
+def _has_key_in_url(scope: Scope) -> bool:
+    return scope["state"][_KEY_IN_URL] if _KEY_IN_URL in scope["state"] else "key" in dict(_query(scope))
+
+
+def _prepare_query(scope: Scope) -> str | None:
+    """Make the query what was meant, and return the key that it held.
+
+    No route sees that key, so none can echo it. Whoever sends one gets markdown, unless `format` says otherwise.
+    """
+    sent = _query(scope)
+    meant = interpret_query(sent, scope["route_handler"]) if scope.get("method") == "GET" else sent
+    if (key := dict(meant).get("key")) is not None:
+        meant = [pair for pair in meant if pair[0] != "key"]
+        meant += [] if "format" in dict(meant) else [("format", "markdown")]
+    if meant != sent or not scope["query_string"].isascii():
+        scope["query_string"] = urlencode(meant, encoding="latin-1").encode()
+    scope["state"][_KEY_IN_URL] = key is not None
     return key
 
 

@@ -18,6 +18,9 @@ Format = Annotated[Literal["json", "markdown"] | None, QueryParameter(descriptio
 
 
 def wants_markdown(request: AnyRequest, format: Format = None) -> bool:
+    accepted = ",".join(request.headers.getall("accept", [])).lower()
+    if not (format or MARKDOWN in accepted or "text/*" in accepted):  # far quicker than weighing the choices
+        return False
     return (format or request.accept.best_match(["application/json", MARKDOWN])) in ("markdown", MARKDOWN)
 
 

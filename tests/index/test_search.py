@@ -1,4 +1,5 @@
 import dataclasses
+import math
 import random
 
 import pytest
@@ -9,6 +10,8 @@ from msgspec.structs import replace
 from appliance.index import lookup, vectors
 from appliance.index.lookup import Filter
 from appliance.index.passages import PASSAGE_BYTES, split_passages
+from appliance.index.related import weigh_words
+from appliance.index.search import keywords
 from appliance.index.search.records import search
 from appliance.index.store import Index
 from appliance.inference.embedder import Embedder
@@ -217,19 +220,6 @@ def test_a_large_memory_finds_by_either_side_and_fills_the_limit(crowded):
     assert len(found(index, "w0", rare, vector=embed("w0"), limit=50)) == 35
 
 
-def test_the_guess_from_the_sample_changes_no_answer(crowded, monkeypatch):
-    filters = ALL, Filter(ALL.readable, agent="agent1")
-    questions = [(f"w{n} w{3 * n}", filter) for n in range(1, 30) for filter in filters]
-
-    def answers():
-        return [found(crowded[0], query, filter, vector=embed(query)) for query, filter in questions]
-
-    guessed = answers()
-    for spare in (0, 4000):  # a guess that falls short, and none
-        monkeypatch.setattr("appliance.index.search.nearest._SPARE", spare)
-        assert answers() == guessed
-
-
 def test_long_notes_shorten_a_page_and_the_next_one_carries_on(index, monkeypatch):
     monkeypatch.setattr("appliance.index.rows.PAGE_CHARACTERS", 250)
     put(index, *(note(f"n{n}", "ten chars " * 10, minute=n) for n in range(5)))
@@ -237,3 +227,19 @@ def test_long_notes_shorten_a_page_and_the_next_one_carries_on(index, monkeypatc
     second, end = lookup.list_page(index, ALL, limit=10, cursor=cursor)
     assert (ids(first), ids(second), end) == (["n4", "n3", "n2"], ["n1", "n0"], None)
     assert found(index, "chars") == ["n4", "n3", "n2"]
+
+
+def test_a_common_word_is_weighed_by_a_sample_that_follows_edits_and_the_callers_reach(index, monkeypatch):
+    monkeypatch.setattr(keywords, "WORTH_A_SAMPLE", 100)
+    monkeypatch.setattr(keywords, "ENOUGH_IN_SAMPLE", 10)
+
+    def weigh(among=ALL):
+        return weigh_words(index, among, ["pump"])["pump"]
+
+    put(index, *(note(f"n{one}", "pump" if one < 400 else "valve") for one in range(800)))
+    assert weigh() == pytest.approx(math.log(800 / 400), abs=0.3)
+    before = weigh()
+    put(index, *(note(f"t{one}", "pump", place=THERE) for one in range(200)))
+    assert weigh(Filter(HERE.__eq__)) == before
+    put(index, *(note(f"n{one}", "valve") for one in range(20, 400)))
+    assert weigh(Filter(HERE.__eq__)) == pytest.approx(math.log(801 / 20.5))

@@ -3,13 +3,13 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import apsw
 import msgspec
 
-from appliance.index.schema import LENGTH_MASK, PARTITION_SHIFT, PASSAGE_MASK, PASSAGE_SHIFT, as_json
+from appliance.index.schema import LENGTH_MASK, PARTITION_SHIFT, PASSAGE_MASK, PASSAGE_SHIFT, SAMPLE_EVERY, as_json
 from appliance.index.scope import FEW, Scope
 from appliance.index.search import vocabulary
 from appliance.index.search.query import LONGEST_PHRASE, Query, Term
@@ -18,6 +18,9 @@ SATURATION = 0.6  # BM25's k1
 LENGTH_EFFECT = 0.3  # BM25's b
 # The rarest terms are read in full, up to this many postings. Commoner ones are read only where they meet others.
 POSTINGS = 1000
+# In a memory of so many passages, a term that has so many in the sample is counted there. That is within a quarter
+# nineteen times in twenty, and only its logarithm counts.
+WORTH_A_SAMPLE, ENOUGH_IN_SAMPLE = 8000, 64
 TELLING_SHARE = 0.25  # of the weight of the rarest term. A term with less counts only once candidates are scored.
 FEWEST_PASSAGES = 20  # a smaller memory counts as this large: a word that both of its two notes hold is not common
 MOST_GUESSES = 6  # words of the memory that one word of a query may stand for
@@ -44,9 +47,11 @@ class Keywords:
         self._mean_length = max(scope.length / scope.passages, 1)
         first, last = min(scope.partitions), max(scope.partitions)
         self._values = scope.values | {"low": first << PARTITION_SHIFT, "high": (last + 1 << PARTITION_SHIFT) - 1}
-        self._in_partitions = "FROM words WHERE words MATCH :match AND rowid BETWEEN :low AND :high"
+        within = "rowid BETWEEN :low AND :high"
         if last - first >= len(scope.partitions):
-            self._in_partitions += f" AND rowid >> {PARTITION_SHIFT} IN (SELECT value FROM json_each(:partitions))"
+            within += f" AND rowid >> {PARTITION_SHIFT} IN (SELECT value FROM json_each(:partitions))"
+        self._in_partitions = f"FROM words WHERE words MATCH :match AND {within}"
+        self._in_sample = f"FROM sampled_words WHERE sampled_words MATCH :match AND {within}"
         passage = f"posting >> {PASSAGE_SHIFT} & {PASSAGE_MASK}"
         self._allowed = "true"
         if scope.at_most is not None and scope.at_most < FEW:
@@ -62,6 +67,7 @@ class Keywords:
         self.terms = dict(query.terms)
         self._forms: dict[str, dict[str, float]] = {}  # by term: each text that stands for it, and what it counts for
         self._counts: dict[str, int] = {}
+        self._counted: dict[str, list[int]] = {}  # the postings that were read to count them, by what they match
         self.weights: dict[str, float] = {}
         for position, (phrase, term) in enumerate(query.terms.items()):
             self._look_up(phrase, term, may_guess=position < MOST_GUESSED)
@@ -130,19 +136,33 @@ class Keywords:
         held = (form for form in forms if self._db.execute(query, self._values | {"match": _either([form])}).get)
         return list(itertools.islice(held, MOST_GUESSES))
 
-    def _count(self, forms: Iterable[str]) -> int:
-        return int(
-            self._db.execute(f"SELECT count(*) {self._in_partitions}", self._values | {"match": _either(forms)}).get
+    def _count(self, forms: Collection[str]) -> int:
+        values = self._values | {"match": _either(forms)}
+        if self._passages >= WORTH_A_SAMPLE:
+            in_sample: int = self._db.execute(f"SELECT count(*) {self._in_sample}", values).get
+            if in_sample >= ENOUGH_IN_SAMPLE:
+                return in_sample * SAMPLE_EVERY
+        postings = _decode_numbers(
+            self._db.execute(f"SELECT json_group_array(rowid) {self._in_partitions}", values).get
         )
+        self._counted[_either(forms)] = postings
+        return len(postings)
 
     def candidates(self, wanted: int) -> set[int]:
         """The most promising passages of about `wanted` notes, and of those that hold the query verbatim."""
         found = self._best(self._rough_scores(wanted), wanted)
-        phrase = self._query.phrase.split()
-        if len(phrase) > 1 and self._present:
-            verbatim = self._shortest(_either([f" {' '.join(phrase[:LONGEST_PHRASE])} "]), wanted)
+        tokens = self._query.phrase.split()
+        phrase = f" {' '.join(tokens[:LONGEST_PHRASE])} "
+        if len(tokens) > 1 and self._present and self._may_be_elsewhere(phrase, found):
+            verbatim = self._shortest(_either([phrase]), wanted)
             found |= self._best({posting: -(posting & LENGTH_MASK) for posting in verbatim}, wanted)
         return found
+
+    def _may_be_elsewhere(self, phrase: str, found: set[int]) -> bool:
+        """Not if these are all the passages that hold its rarer terms, which is quicker to tell."""
+        its_own = (forms for term, forms in self._forms.items() if f" {term} " in phrase and f" {term} " in forms)
+        lists = sorted((self._counted[one] for one in map(_either, its_own) if one in self._counted), key=len)
+        return not lists or not found.issuperset(map(_passage_of, set(lists[0]).intersection(*lists[1:])))
 
     def _rough_scores(self, wanted: int) -> dict[int, float]:
         """By posting: BM25 as if each term occurred once."""
@@ -157,8 +177,11 @@ class Keywords:
         sums: dict[int, float] = {}
         telling = TELLING_SHARE * max(map(self.weights.__getitem__, rare), default=math.inf)
         for term in (*rare, *(term for term in common if self.weights[term] >= telling)):
-            match = self._all([term]) if term in rare else f"{self._all([term])} AND {any_rare}"
-            weight, postings = self.weights[term], self._postings(match)
+            match, weight = self._all([term]), self.weights[term]
+            if match in self._counted and self._allowed == "true":
+                postings = self._counted[match] if term in rare else list(sums.keys() & self._counted[match])
+            else:
+                postings = self._postings(match if term in rare else f"{match} AND {any_rare}")
             held_before = {posting: sums[posting] + weight for posting in sums.keys() & postings}
             sums |= dict.fromkeys(postings, weight) | held_before
         # Passages with common terms only: those with all of them, then with fewer while there are too few.
@@ -202,7 +225,7 @@ class Keywords:
         left = len(scores)
         unseen = 0
         for _, equals in itertools.groupby(sorted(scores, key=scores.__getitem__, reverse=True), scores.__getitem__):
-            ties.append([posting >> PASSAGE_SHIFT & PASSAGE_MASK for posting in equals])
+            ties.append(list(map(_passage_of, equals)))
             unseen += len(ties[-1])
             if unseen < min(wanted, left):
                 continue
@@ -222,6 +245,10 @@ class Keywords:
 
     def _damping(self, length: int) -> float:
         return SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * length / self._mean_length)
+
+
+def _passage_of(posting: int) -> int:
+    return posting >> PASSAGE_SHIFT & PASSAGE_MASK
 
 
 def _either(forms: Iterable[str]) -> str:

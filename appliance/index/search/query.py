@@ -59,6 +59,13 @@ class Query:
         telling = telling_words(title_tokens(subject[:LONGEST_SUBJECT]))
         return bool(telling) and all(word in self.terms for word in telling)
 
+    def may_name_opening(self, tokens: str) -> bool:
+        """A quick no for `names`, as a passage's tokens begin with those of its subject."""
+        for token in tokens.split(" ", 6)[:6]:
+            if token.isalnum() and token not in _stop_tokens():
+                return token in self.terms
+        return True
+
     def is_spelled_in(self, text: str) -> bool:
         text = " ".join(text.casefold().split())
         start = text.find(self.spelling)

@@ -21,6 +21,7 @@ from appliance.index.search.fusion import Candidate, Match
 from appliance.index.search.keywords import Keywords
 from appliance.index.search.nearest import find_nearest
 from appliance.index.search.query import Query
+from appliance.index.signs import Signs
 from appliance.index.vectors import direction_of
 
 CANDIDATES = 40  # notes from each side, or twice the limit if that is more
@@ -46,8 +47,11 @@ class Ranking:
     Without a vector, or with one of another embedder's size, only keywords count.
     """
 
-    def __init__(self, db: apsw.Connection, filter: Filter, scope: Scope, query: Query, vector: Vector | None) -> None:
+    def __init__(
+        self, db: apsw.Connection, signs: Signs, filter: Filter, scope: Scope, query: Query, vector: Vector | None
+    ) -> None:
         self._db = db
+        self._signs = signs
         self._filter = filter
         self._scope = scope
         self._query = query
@@ -139,9 +143,11 @@ class Ranking:
         return direction_of(self._db, vector.result() if isinstance(vector, Future) else vector)
 
     def _nearest(self, scope: Scope, wanted: int) -> set[int]:
-        return find_nearest(self._db, scope, self._direction, wanted) if self._direction else set()
+        return find_nearest(self._db, self._signs, scope, self._direction, wanted) if self._direction else set()
 
     def _named_by_id(self) -> set[int]:
+        if not self._query.ids:
+            return set()
         found = select(
             self._db,
             "SELECT passage FROM json_each(:ids) CROSS JOIN notes ON notes.id = value CROSS JOIN passages USING (note)"
@@ -177,17 +183,15 @@ class Ranking:
             self._db,
             "SELECT passage, note, age, position, siblings, partition, thread, list_key, status, form = 'history',"
             " written < '1', title, text, tokens, passages.length, iif(vector IS NULL OR :vector IS NULL, NULL,"
-            " 1 - vec_distance_cosine(vec_int8(vector), vec_int8(:vector))),"
-            " ' ' || tokens || '  ' || context || ' '"  # two spaces, so that no phrase spans the two
+            " 1 - vec_distance_cosine(vec_int8(vector), vec_int8(:vector))), context"
             " FROM json_each(:passages) CROSS JOIN passages ON passage = value JOIN notes USING (note)"
             " JOIN partitions USING (partition)",
             {"passages": as_json(sorted(passages)), "vector": self._direction},
         )
         return [self._weigh(Candidate(*row[:-1]), row[-1]) for row in found]
 
-    def _weigh(self, each: Candidate, held: str) -> Candidate:
-        """`held` is all of its tokens."""
-        query = self._query
+    def _weigh(self, each: Candidate, context: str) -> Candidate:
+        query, held = self._query, f" {each.tokens}  {context} "  # two spaces, so that no phrase spans the two
         each.keyword, each.terms = self.keywords.score(held, each.length)
         if each.age < self._horizon:
             each.created = each.age[: len(self._horizon)]
@@ -204,8 +208,8 @@ class Ranking:
             each.match = Match.EVERY_TERM
         elif self._identifiers and each.terms >= self._identifiers:
             each.match = Match.EVERY_IDENTIFIER
-        if each.terms and each.list_key is None and (subject := each.title or label_of(each.text)):
-            each.on_subject = query.names(subject)
+        if each.terms and each.list_key is None and query.may_name_opening(each.tokens):
+            each.on_subject = query.names(each.title or label_of(each.text))
         return each
 
     def _around(self, anchor: Candidate) -> Iterator[tuple[int, int, int]]:

@@ -63,7 +63,7 @@ def _find(
         scope = scope_of(db, filter)
         if not scope.partitions or not query.terms or limit < 1:
             return []
-        ranking, wanted = Ranking(db, filter, scope, query, vector), max(CANDIDATES, 2 * limit)
+        ranking, wanted = Ranking(db, index.signs, filter, scope, query, vector), max(CANDIDATES, 2 * limit)
         while True:
             order = ranking.ranked(wanted, by_days=True)
             chosen = _Choice(db, order, limit, rooms).make()

@@ -100,7 +100,7 @@ def _reorder(
         older = (
             place
             for place, old in enumerate(first)
-            if new.created > old.created and old.terms and new.in_span >= old.in_span
+            if new.created > old.created and not new.terms.isdisjoint(old.terms) and new.in_span >= old.in_span
             if outdates(new, old) and not _are_of_one_day(new, old)
             if not shared or len(new.words & old.words) >= shared * min(len(new.words), len(old.words))
         )

@@ -35,7 +35,7 @@ def search(index: Index, query: str | Query, vector: Vector | None, filter: Filt
         scope = scope_of(db, filter)
         if not scope.partitions or not asked.terms or limit < 1:
             return []
-        ranking = Ranking(db, filter, scope, asked, vector)
+        ranking = Ranking(db, index.signs, filter, scope, asked, vector)
         best: dict[int, Candidate] = {}
         for candidate in ranking.ranked(max(CANDIDATES, 2 * limit)):
             best.setdefault(candidate.note, candidate)

@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from appliance.core.access import Caller
-from appliance.index.outdated import find_outdating
+from appliance.index.outdated import Outdating, find_outdating
 from appliance.librarian.library import Library
 
 MOST_TOLD = 10
@@ -21,7 +21,12 @@ class OutdatedBy(Struct, frozen=True):
 
 def list_outdating(library: Library, caller: Caller, ids: Iterable[str], shown: str | None = None) -> list[OutdatedBy]:
     """For these records, or for as much of them as is `shown`. The latest first, and each statement once."""
-    found = [mark for marks in find_outdating(library.index, ids, caller.may_read).values() for mark in marks]
+    found = find_outdating(library.index, ids, caller.may_read)
+    return tell_outdating((mark for marks in found.values() for mark in marks), shown)
+
+
+def tell_outdating(found: Iterable[Outdating], shown: str | None = None) -> list[OutdatedBy]:
+    """The same, for marks that have been looked up for the caller."""
     told: dict[str, OutdatedBy] = {}
     for earlier, later, statement, _ in sorted(found, key=lambda mark: mark.later.age_key, reverse=True):
         if shown is None or statement in shown:

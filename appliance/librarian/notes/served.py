@@ -1,5 +1,6 @@
 """A note as callers see it."""
 
+import operator
 from datetime import datetime
 from typing import Any
 
@@ -54,6 +55,7 @@ class ServedNote(Struct, frozen=True, kw_only=True):
 
 
 _COPIED = [name for name in ServedNote.__struct_fields__ if hasattr(Note, name)]
+_get_copied = operator.attrgetter(*_COPIED)
 
 
 def etag(note: Note, caller: Caller = OWNER) -> str:
@@ -83,19 +85,21 @@ def as_seen(library: Library, note: Note, caller: Caller) -> Note:
     return replace(note, cites=seen(note.cites), supersedes=seen(note.supersedes))
 
 
-def served_fields(library: Library, note: Note, caller: Caller) -> dict[str, Any]:
-    """The fields of a `ServedNote`, for it and for the replies that extend it."""
+def served_fields(
+    library: Library, note: Note, caller: Caller, outdated_by: list[OutdatedBy] | None = None
+) -> dict[str, Any]:
+    """The fields of a `ServedNote`, for it and for the replies that extend it. A search knows `outdated_by` already."""
     questions = find_open_about(library, note)
     conflicting = [other for ids in questions.get("conflict", ()) for other in ids if other != note.id]
     seen = as_seen(library, unmask_for(library, note, caller), caller)
-    return {name: getattr(seen, name) for name in _COPIED} | {
+    return dict(zip(_COPIED, _get_copied(seen), strict=True)) | {
         "project": note.place.label,
         "task": note.place.task,
         "superseded_by": note.superseded_by and lookup.last_successor(library.index, note),
         "needs_review": bool(questions),
         "disputed": bool(conflicting),
         "disputed_by": list(dict.fromkeys(conflicting))[-MOST_NAMED:],
-        "outdated_by": list_outdating(library, caller, [note.id]),
+        "outdated_by": list_outdating(library, caller, [note.id]) if outdated_by is None else outdated_by,
         "path": note.path if may_unmask(caller, note.agent) else note.shown_path,
         "etag": etag(note, caller),
         "masked": note.is_masked,

@@ -12,14 +12,14 @@ from appliance.core.dates.periods import find_period
 from appliance.core.errors import Invalid
 from appliance.core.notices import join_notices
 from appliance.index import lookup
-from appliance.index.outdated import find_outdating
+from appliance.index.outdated import Outdating, find_outdating
 from appliance.index.search.query import Query, parse, without_frames
 from appliance.index.search.ranking import Meaning
 from appliance.index.search.records import Hit, search
 from appliance.index.search.reranking import RERANKED, rerank
 from appliance.inference.catalogue import Role
 from appliance.librarian.library import Library
-from appliance.librarian.notes.outdated import list_outdating
+from appliance.librarian.notes.outdated import OutdatedBy, tell_outdating
 from appliance.librarian.notes.read import Selection, build_filter
 from appliance.librarian.notes.served import ServedNote, served_fields
 from appliance.librarian.projects import unknown_project_notice
@@ -49,11 +49,13 @@ def search_notes(
     reranker = library.models.reranker() if deep and not asked.goes_by_time else None
     hits = search(library.index, asked, vector, among, limit=max(limit, RERANKED if deep else 0))
     hits = rerank(query, hits, reranker.score) if reranker else hits
-    hits = put_outdated_after(library, caller, asked, hits, lambda hit: [hit.note.id])[:limit]
+    marks = find_outdating(library.index, (hit.note.id for hit in hits), caller.may_read)
+    hits = put_outdated_after(marks, asked, hits, lambda hit: [hit.note.id])[:limit]
     count_as_found(library, caller, asked, hits)
     unknown = None if hits else unknown_project_notice(library, caller, selection.project)
     notice = join_notices(unknown, explain_missing_models(library, caller, deep=deep))
-    return Results([Found(**serve_hit(library, caller, hit)) for hit in hits], notice)
+    served = (serve_hit(library, caller, hit, tell_outdating(marks.get(hit.note.id, ()))) for hit in hits)
+    return Results([Found(**fields) for fields in served], notice)
 
 
 def prepare(library: Library, text: str, among: lookup.Filter) -> tuple[Query, Meaning | None]:
@@ -69,10 +71,9 @@ def prepare(library: Library, text: str, among: lookup.Filter) -> tuple[Query, M
 
 
 def put_outdated_after(
-    library: Library, caller: Caller, query: Query, hits: list[H], records: Callable[[H], Sequence[str]]
+    marks: dict[str, list[Outdating]], query: Query, hits: list[H], records: Callable[[H], Sequence[str]]
 ) -> list[H]:
     """A hit goes before those that it outdates, whatever a reranker or the rest of a section says. Scores stay put."""
-    marks = find_outdating(library.index, (one for hit in hits for one in records(hit)), caller.may_read)
     if not marks or query.span:
         return hits
     places = {one: place for place, hit in enumerate(hits) for one in records(hit)}
@@ -93,12 +94,9 @@ def put_outdated_after(
     return [replace(hit, score=former.score) for hit, former in zip(order, hits, strict=True)]
 
 
-def serve_hit(library: Library, caller: Caller, hit: Hit, records: Sequence[str] = ()) -> dict[str, Any]:
-    """`records` are those whose text the passage joins."""
-    fields = served_fields(library, hit.note, caller) | {"score": round(hit.score, 4), "passage": hit.passage}
-    if len(records) > 1:
-        fields["outdated_by"] = list_outdating(library, caller, records)
-    return fields
+def serve_hit(library: Library, caller: Caller, hit: Hit, outdated_by: list[OutdatedBy]) -> dict[str, Any]:
+    fields = served_fields(library, hit.note, caller, outdated_by)
+    return fields | {"score": round(hit.score, 4), "passage": hit.passage}
 
 
 def count_as_found(library: Library, caller: Caller, query: Query, hits: Sequence[Hit]) -> bool:

@@ -10,10 +10,12 @@ from appliance.core.names import ID_LENGTH
 from appliance.core.note import Form
 from appliance.core.notices import join_notices
 from appliance.index import lookup
+from appliance.index.outdated import find_outdating
 from appliance.index.search.recall import GENEROUS, THRIFTY, Section, recall
 from appliance.index.search.reranking import RERANKED, rerank
 from appliance.librarian.credentials.unmask import unmask_for
 from appliance.librarian.library import Library
+from appliance.librarian.notes.outdated import list_outdating
 from appliance.librarian.notes.read import Selection, build_filter
 from appliance.librarian.projects import unknown_project_notice
 from appliance.librarian.search import relevance
@@ -88,7 +90,8 @@ def find_sections(
     ]
     found = rerank(query.spelling, found, reranker.score) if reranker else found
     if any(each.has_marks for each in found):
-        found = put_outdated_after(library, caller, query, found, lambda each: each.records)
+        marks = find_outdating(library.index, (one for each in found for one in each.records), caller.may_read)
+        found = put_outdated_after(marks, query, found, lambda each: each.records)
     found = found[:limit]
     is_near = count_as_found(library, caller, query, found)
     notices = [
@@ -107,7 +110,7 @@ def search_everything(
     found = find_sections(library, caller, text, selection, limit=limit, deep=deep, generous=True)
     results: list[Found] = [
         FoundSection(
-            **serve_hit(library, caller, each, each.records),
+            **serve_hit(library, caller, each, list_outdating(library, caller, each.records)),
             heading=short_title(each.headings, each.passage),
             file=each.note.file,
             repeats=each.repeats,

@@ -30,6 +30,7 @@ class Projects(Struct, frozen=True):
 
 
 def selection_of(
+    caller: TheCaller,  # only to join the chain of dependencies in web/api.py
     status: FromQuery[StatusChoice] = "active",
     task: FromQuery[str | None] = None,
     kind: FromQuery[Kind | None] = None,
