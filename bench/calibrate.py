@@ -47,7 +47,7 @@ COST_OF_A_LOSS = 3  # how many times a wrong merge counts, beside a missed one
 WEIGHT_OF_A_SWAP = 0.1  # in the pass: most swaps make nonsense, which no agent writes
 # The shares of the sound merges that the pass may miss, and that it may dismiss outright.
 MISSED, DISMISSED = 0.04, 0.01
-REFUSED: dict[Name, float] = {"audit": 0.04, "audit of a shuffle": 0.12}  # the same, that the audit may refuse
+REFUSED: dict[Name, float] = {"audit": 0.04, "audit of a shuffle": 0.07}  # the same, that the audit may refuse
 # The shares of the distinct pairs that may be flagged, and named in the reply to a write.
 FLAGGED, NAMED = 0.07, 0.15
 OVERLOOKED = 0.03  # the share of the contradictions that may pass for a clear no

@@ -18,6 +18,7 @@ _ENTAILMENT = (
 # A shuffle keeps most of a text as it was and moves a few words, which is where both models err most.
 _SAME_WORDS = 0.75
 _SAME_FRAME = 0.55
+_SAME_IF_SHUFFLED = 0.8  # the least probability that a shuffle has the same meaning, whatever else speaks for it
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ def _grade(survivor: str, copy: str, grader: Grading, claim: str) -> Verdict:
         return Verdict(False, None, "The grader cannot read these notes.")
     calibration = load_calibration(graded[0])
     score = calibration.score(graded[1])
-    if score < calibration.threshold:
+    is_doubted = graded[0] == "audit of a shuffle" and graded[1]["sameness"] < weigh_odds(_SAME_IF_SHUFFLED)
+    if score < calibration.threshold or is_doubted:
         return Verdict(False, score, f"The grader doubts that {claim}.", is_close_call=score >= calibration.doubt)
     return Verdict(True, score, "The grader agrees that nothing is lost.")
