@@ -53,7 +53,7 @@ def run_in_background(box: Box) -> Iterator[None]:
         if library.settings.webhook.url:
             tasks.append(lambda: _tell_the_owner(library))
         else:
-            with attempting(library, "The webhook"):
+            with attempting(library, webhook.TASK):
                 webhook.forget(library)
         if library.settings.dream.check_minutes:
             tasks.append(lambda: _check_new_notes(box))
@@ -120,7 +120,7 @@ def _keep_watch(library: Library) -> None:
 
 
 def _tell_the_owner(library: Library) -> None:
-    messenger, task = None, "The webhook"
+    messenger, task = None, webhook.TASK
     while True:
         with attempting(library, task):
             messenger = messenger or webhook.Messenger(library)
@@ -160,7 +160,7 @@ def _work_nights(box: Box) -> None:
             if (night := dream_schedule.due_night(library)) and library.opened.wait(LOOK_EVERY):
                 if library.settings.backup.nightly:
                     with attempting(library, "The nightly backup"):
-                        back_up(library, OWNER)
+                        back_up(library, OWNER, nightly=True)
                 if library.settings.dream.nightly:
                     box.dreamer.start(OWNER)[1].result()
                 if not library.closing.is_set():  # a dream that was cut short is owed at the next start

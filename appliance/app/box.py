@@ -16,7 +16,7 @@ from appliance.core.clock import Clock
 from appliance.core.errors import StorageFailed
 from appliance.core.settings import load_settings
 from appliance.dream.service import Dreamer
-from appliance.exchange.backup.restore_running import move_in
+from appliance.exchange.backup.restore_running import move_in, record_outcome
 from appliance.exchange.backup.take_and_restore import remove_leftovers
 from appliance.librarian.admin.quotas import keep_reserve
 from appliance.librarian.library import Library
@@ -70,12 +70,14 @@ def open_box(data: Path, holder: str, *, clock: Clock | None = None) -> Iterator
     """Take the folder, creating it if need be, and take back whatever a crash left unfinished."""
     with contextlib.closing(Lock(data, holder)) as lock, _using_reserve(data):
         lock.describe(holder)  # again, now that there is room for it
-        move_in(data)
+        restore = move_in(data)
         settings = load_settings(data)
         with contextlib.closing(Library(data, settings, clock or Clock(settings.server.zone))) as library:
             for step in library.journal.recover():
                 log.warning("%a was changed or built on during an unfinished change, and stays.", min(step.paths))
             keep_reserve(library)
+            if restore:
+                record_outcome(library, restore)
             with contextlib.closing(Dreamer(library, afterwards=advise)) as dreamer:
                 console = ConsoleApplication(library, dreamer)
                 try:

@@ -55,6 +55,8 @@ def run_server(data: Path, host: str | None, port: int | None, greeting: Callabl
             server, taken = Server(box, listener), listener.getsockname()[1]
             box.lock.describe(f"the server at {server.url}")
             box.console.restart = server.restart
+            given = {"server.host": host, "server.port": None if port is None else taken}
+            box.console.flags = {name: value for name, value in given.items() if value is not None}
             server.stop_on_signals()
             server.serve_until_stopped(functools.partial(greet, box, server.url))
         if not server.restarting:

@@ -67,11 +67,17 @@ class ModelServerSettings(Section, frozen=True):
             pattern=r"^(https?://[^\s/@?#]+(/[^\s?#]*)?)?\Z",
             description="An OpenAI-compatible address for the night's work, such as http://desktop:11434/v1. "
             "Your notes will be sent there, except private and held ones. Empty sends nothing.",
+            extra={"form": "Start the address with http:// or https://, and leave out any user name, ? or #."},
         ),
     ] = ""
     model: Annotated[str, Meta(description="The server's name for the model.")] = ""
     key: Annotated[
-        str, Meta(pattern=r"^[!-~]*\Z", description="Its API key, if it needs one.", extra={"secret": True})
+        str,
+        Meta(
+            pattern=r"^[!-~]*\Z",
+            description="Its API key, if it needs one.",
+            extra={"secret": True, "form": "A key has only plain letters, digits and signs, with no space."},
+        ),
     ] = ""
     seconds: Annotated[float, Meta(gt=0, le=3600, description="The longest wait for one answer.")] = 120.0
 
@@ -81,7 +87,14 @@ class ModelServerSettings(Section, frozen=True):
 
 class DreamSettings(Section, frozen=True):
     nightly: Annotated[bool, Meta(description="Dream every night. A dream on demand works either way.")] = True
-    at: Annotated[str, Meta(pattern=r"^([01]?\d|2[0-3]):[0-5]\d$", description="The local time, as HH:MM.")] = "02:00"
+    at: Annotated[
+        str,
+        Meta(
+            pattern=r"^([01]?\d|2[0-3]):[0-5]\d$",
+            description="The local time, as HH:MM.",
+            extra={"form": "Write the time from 00:00 to 23:59, such as 03:00."},
+        ),
+    ] = "02:00"
     minutes: Annotated[float, Meta(gt=0, le=1200, description="The time limit. The rest waits a night.")] = 60.0
     threads: Annotated[int, Meta(ge=1, le=64, description="Threads for the models of a dream.")] = 1
     check_minutes: Annotated[
@@ -118,7 +131,7 @@ class AgeSettings(Section, frozen=True):
 class BackupSettings(Section, frozen=True):
     nightly: Annotated[bool, Meta(description="Take a backup every night, before the dream.")] = True
     folder: Annotated[str, Meta(description="Best on another disk. Empty is a folder beside the data folder.")] = ""
-    keep: Annotated[int, Meta(ge=1, description="How many backups the folder keeps.")] = 7
+    keep: Annotated[int, Meta(ge=1, description="How many nightly backups are kept, and how many taken on demand.")] = 7
     remind_days: Annotated[
         int, Meta(ge=0, le=3650, description="Say so when no copy has left the box for this long; 0 is never.")
     ] = 7
@@ -126,7 +139,12 @@ class BackupSettings(Section, frozen=True):
 
 class WebhookSettings(Section, frozen=True):
     url: Annotated[
-        str, Meta(pattern=r"^(https?://[^\s/]+\S*)?$", description="Where to post what needs you. Empty is nowhere.")
+        str,
+        Meta(
+            pattern=r"^(https?://[^\s/]+\S*)?$",
+            description="Where to post what needs you. Empty is nowhere.",
+            extra={"form": "Start the address with http:// or https://, and use no spaces."},
+        ),
     ] = ""
     format: Annotated[Literal["text", "json"], Meta(description="text suits ntfy, and json Home Assistant.")] = "text"
 

@@ -8,6 +8,7 @@ from appliance.dream.plan import Merge
 from appliance.dream.report import ChangeLine, MergeLine, Named, PassLine, Report, ReviewLine
 from appliance.librarian.library import Library
 from appliance.librarian.notes.dated import are_ordered_by_time
+from appliance.librarian.reviews.grouping import group_questions
 from appliance.librarian.reviews.questions import Question, is_settled, store_questions, was_asked
 from appliance.nervous import examined
 
@@ -43,7 +44,8 @@ def _report_changes(report: Report, result: PassResult) -> None:
         if isinstance(change, Merge):
             score = None if verdict.score is None else round(verdict.score, 3)
             graded = f"{verdict.reason} {proposal.opinion.reason}" if proposal.opinion else verdict.reason
-            line = MergeLine(Named.of(change.copy), Named.of(change.survivor), change.reason, graded, score)
+            copy, survivor = Named.among([change.copy, change.survivor])
+            line = MergeLine(copy, survivor, change.reason, graded, score)
             (report.merges if proposal.outcome == "accepted" else report.dropped).append(line)
         elif proposal.outcome == "accepted":
             place = (change.to or change.note.place).folder
@@ -83,8 +85,9 @@ def _ask(library: Library, report: Report, questions: Sequence[Question]) -> Non
         if question.kind == "conflict" and are_ordered_by_time(library, question.notes):
             continue
         if not (question.id in new or was_asked(library, question) or is_settled(library, question.notes)):
-            report.reviews.append(ReviewLine(question.kind, list(map(Named.of, question.notes)), question.reason))
+            report.reviews.append(ReviewLine(question.kind, Named.among(question.notes), question.reason))
             new[question.id] = question
+    report.grouped_into = len(group_questions(list(new.values())))
     if not report.dry_run:
         store_questions(library, new.values(), report.started)
 

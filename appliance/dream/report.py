@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -23,6 +24,16 @@ class Named(Struct, frozen=True):
     def of(note: Note) -> "Named":
         """The heading that an imported or distilled note stood under would not tell it from its neighbours."""
         return Named(note.id, derive_title(note.body) if note.origin else note.title, note.agent)
+
+    @staticmethod
+    def among(notes: Sequence[Note]) -> list["Named"]:
+        """Notes that share a title are named by how they begin. A purge would not find words from further in."""
+        named = [Named.of(note) for note in notes]
+        shared = Counter(one.title for one in named)
+        return [
+            Named(one.id, derive_title(note.body), one.agent) if shared[one.title] > 1 else one
+            for one, note in zip(named, notes, strict=True)
+        ]
 
 
 class MergeLine(Struct, frozen=True):
@@ -77,6 +88,7 @@ class Report(Struct, kw_only=True):
     changes: list[ChangeLine] = []  # all but merges
     findings: list[str] = []
     reviews: list[ReviewLine] = []
+    grouped_into: int | None = None  # how many reviews those questions make
     dropped: list[MergeLine] = []  # a note changed while the dream ran
     unreadable: int = 0  # notes that the models cannot read
     waiting: int = 0  # notes left for the next dream
@@ -105,6 +117,17 @@ _DONE: dict[Literal["create", "archive", "move", "tidy", "outdate"], tuple[str, 
 
 
 def summary_of(report: Report) -> str:
+    # One missing model troubles several passes, and each gives the cause.
+    sentences = (sentence for trouble in report.troubles for sentence in re.split(r"(?<=\.) ", trouble))
+    return " ".join([_word_outcome(report), *dict.fromkeys(sentences)])
+
+
+def headline_of(report: Report) -> str:
+    """The summary without the troubles. That of a dream which runs, failed or was cut off is all headline."""
+    return _word_outcome(report) if report.summary == summary_of(report) else report.summary
+
+
+def _word_outcome(report: Report) -> str:
     if failed := [mark.detail for mark in report.rubric if not mark.passed]:
         parts = ["Rejected, so no note was changed.", *failed]
     elif report.merges or report.changes:
@@ -116,12 +139,10 @@ def summary_of(report: Report) -> str:
     else:
         parts = ["Stopped, and no note was changed." if not report.accepted else "No note was changed."]
     if report.reviews:
-        parts.append(f"{counted(len(report.reviews), 'question')} for the owner.")
+        parts.append(f"{counted(report.grouped_into or len(report.reviews), 'question')} for the owner.")
     if report.waiting:
         parts.append(f"{counted(report.waiting, 'note')} left for the next dream.")
-    # One missing model troubles several passes, and each gives the cause.
-    sentences = (sentence for trouble in report.troubles for sentence in re.split(r"(?<=\.) ", trouble))
-    return " ".join([*parts, *dict.fromkeys(sentences)])
+    return " ".join(parts)
 
 
 def as_markdown(report: Report) -> str:

@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+KEPT_PREVIEWS = 10
+
 
 class ReportPage(Struct, frozen=True):
     results: list[Report]
@@ -51,7 +53,8 @@ class Dreamer:
             if sum(report.state == "running" for report in self._unsaved.values()) > 1:
                 raise Conflict("One dream is under way and another waits for it. Ask again when they have finished.")
             report = Report(id=self._new_id(), started=self._library.clock.local(), dry_run=dry_run)
-            self._unsaved = {other.id: other for other in self._unsaved.values() if other.state == "running"}
+            kept = {other.id for other in self._list_previews()[:KEPT_PREVIEWS]}
+            self._unsaved = {one.id: one for one in self._unsaved.values() if one.state == "running" or one.id in kept}
             self._unsaved[report.id] = report
             return report, self._thread.submit(self._work, report)
 
@@ -87,6 +90,19 @@ class Dreamer:
             with contextlib.suppress(Invalid):  # a damaged one, which `check` names
                 page.append(self.report(caller, dream_id))
         return ReportPage(page, ids[limit - 1] if len(ids) > limit else None)
+
+    def previews(self, caller: Caller) -> list[Report]:
+        """The latest dry runs since the server started, the latest first. They are never written down."""
+        caller.require_owner("list the dreams")
+        return self._list_previews()
+
+    def forget_previews(self) -> None:
+        """After a purge, as they quote notes."""
+        with self._lock:
+            self._unsaved = {one.id: one for one in self._unsaved.values() if one.state == "running" or not one.dry_run}
+
+    def _list_previews(self) -> list[Report]:
+        return [report for report in reversed(list(self._unsaved.values())) if report.dry_run]
 
     def undo(self, caller: Caller, dream_id: str) -> Undone:
         """Put back every note that the dream moved or changed. No later dream archives them again."""

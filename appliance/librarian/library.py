@@ -47,7 +47,7 @@ class Library:
         self.nervous = Nervous(data / "nervous.db", was_used=self.notebook.is_dir())
         layout.create(self.notebook)
         self.journal = Journal(data / "journal", self.notebook)
-        self.decisions = Decisions(self.notebook)
+        self.decisions = Decisions(self.notebook, clock)
         self.purged = Purged(self.notebook)
         self.index = Index(data / "index")
         self._choosing_embedder = threading.Lock()

@@ -14,6 +14,14 @@ class Presence:
         rows = nervous.rows("SELECT key, kind, last FROM hook_arrivals")
         self._hooks = {(key, kind): datetime.fromtimestamp(last, UTC) for key, kind, last in rows}
         self._saved_hooks = dict(self._hooks)
+        self._refusals: dict[str, tuple[datetime, str]] = {}
+
+    def note_refusal(self, key: str, why: str, now: datetime) -> None:
+        self._refusals[key] = now, why[:500]
+
+    def last_refusal(self, key: str) -> tuple[datetime, str] | None:
+        """Since the server started."""
+        return self._refusals.get(key)
 
     def renew(self, key: str, now: datetime) -> None:
         self._last[key] = now

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from appliance.client.workspace.copies import is_conflict_copy
 from appliance.core import files
+from appliance.core.clock import Clock
 from appliance.core.names import new_id
 from appliance.core.note import Note
 from appliance.notebook.journal import Step, Version
@@ -47,6 +48,7 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     to: str | None = None  # the folder of a promotion or a release
     questions: tuple[str, ...] = ()  # those that it answers; of a problem, its mentions
     reason: str | None = None  # how the notes came to be restored
+    expired: dict[str, Moment] | None = None  # by id, the expiries that a restore overrules; format 1 lacks it
 
     @staticmethod
     def about(notes: Sequence[Note], decision_id: str, *, kind: str, choice: str, at: datetime) -> "Decision":
@@ -71,12 +73,13 @@ class _Known:
     by_id: dict[str, list[Decision]] = field(default_factory=dict)
     by_note: dict[str, list[tuple[str, Decision]]] = field(default_factory=dict)
     answered: set[str] = field(default_factory=set)
-    restored: set[tuple[str, str]] = field(default_factory=set)
+    restored: dict[tuple[str, str], list[Decision]] = field(default_factory=dict)  # by id and text hash
 
     def add(self, decisions: Iterable[Decision]) -> None:
         for decision in decisions:
             if decision.kind == "restored":  # it cannot be undone, so it is not listed
-                self.restored.update(decision.notes)
+                for wording in decision.notes:
+                    self.restored.setdefault(wording, []).append(decision)
                 continue
             self.by_id.setdefault(decision.id, []).append(decision)
             self.answered.update(decision.questions)
@@ -87,8 +90,9 @@ class _Known:
 class Decisions:
     """Read at the first use, which comes after the journal has taken back what a crash left unfinished."""
 
-    def __init__(self, notebook: Path) -> None:
+    def __init__(self, notebook: Path, clock: Clock) -> None:
         self._notebook = notebook
+        self._clock = clock
         self.deciding = threading.Lock()  # one decision at a time; take it before the library's `writing`
         self._lock = threading.Lock()
         self._read: _Known | None = None
@@ -109,8 +113,17 @@ class Decisions:
         return question_id in self._known().answered
 
     def has_restored(self, note: Note) -> bool:
-        """Whether the owner brought this wording back from the archive, so that no dream may move it again."""
-        return (note.id, note.text_hash) in self._known().restored
+        """Whether the owner brought this wording back from the archive, so that no dream may move it again.
+
+        That ends when an expiry passes, unless the note was restored in spite of that very expiry.
+        """
+        restores = self._known().restored.get((note.id, note.text_hash))
+        if not restores or note.expires is None or note.expires > self._clock.now():
+            return restores is not None
+        return any(
+            note.expires <= one.at if one.expired is None else one.expired.get(note.id) == note.expires
+            for one in restores
+        )
 
     def has_released(self, note_id: str, text_hash: str) -> bool:
         """Whether the owner has said that this wording holds no secret, when it was in quarantine or masked."""
@@ -127,7 +140,9 @@ class Decisions:
     def record_restored(self, notes: Sequence[Note], at: datetime, reason: str) -> None:
         """Call this before the notes come back. It needs no journal, as it does no harm if they never do."""
         if notes:
-            decision = replace(Decision.about(notes, new_id(), kind="restored", choice="keep", at=at), reason=reason)
+            expired = {note.id: note.expires for note in notes if note.expires and note.expires <= at}
+            decision = Decision.about(notes, new_id(), kind="restored", choice="keep", at=at)
+            decision = replace(decision, reason=reason, expired=expired)
             file = _render([decision])
             files.write(self._notebook / file.path, file.data)
             self.add([decision])
@@ -146,7 +161,8 @@ class Decisions:
                 folder, known = self._notebook / "reviews", _Known()
                 known.add(_read_files(folder))
                 for path in folder.glob("*.md"):
-                    known.restored.update(_RESTORED_LINE.findall((files.read(path) or b"").decode(errors="replace")))
+                    for wording in _RESTORED_LINE.findall((files.read(path) or b"").decode(errors="replace")):
+                        known.restored.setdefault(wording, [])
                 self._read = known
             return self._read
 

@@ -2,7 +2,8 @@
 
 import weakref
 
-from litestar import Litestar, Router
+import msgspec
+from litestar import Litestar, Response, Router
 from litestar.di import Provide
 from litestar.middleware import DefineMiddleware
 from litestar.types import Scope
@@ -10,6 +11,7 @@ from litestar.types import Scope
 from appliance.advisor.answers import Answerer
 from appliance.core.access import Caller
 from appliance.dream.service import Dreamer
+from appliance.librarian.admin.keys import note_refusal
 from appliance.librarian.library import Library
 from appliance.web import mcp, openapi
 from appliance.web.litestar_internals import LeanLitestar
@@ -31,7 +33,7 @@ from appliance.web.routes import (
     reviews,
     upkeep,
 )
-from appliance.web.routing import CALLER, MAX_REQUEST_BYTES, TheLibrary, problem_response
+from appliance.web.routing import CALLER, MAX_REQUEST_BYTES, AnyRequest, TheLibrary, problem_response
 
 
 def create_api(library: Library, dreamer: Dreamer) -> Litestar:
@@ -41,6 +43,12 @@ def create_api(library: Library, dreamer: Dreamer) -> Litestar:
         """Litestar starts a task for each of several dependencies, unless they form a chain. So it asks for one."""
         caller: Caller = scope["state"][CALLER]
         return caller
+
+    def on_error(request: AnyRequest, error: Exception) -> Response[bytes]:
+        reply = problem_response(request, error)
+        if caller := request.scope["state"].get(CALLER):
+            note_refusal(library, caller, msgspec.json.decode(reply.content)["detail"])
+        return reply
 
     return LeanLitestar(
         route_handlers=[
@@ -71,7 +79,7 @@ def create_api(library: Library, dreamer: Dreamer) -> Litestar:
             DefineMiddleware(KeyMiddleware, library=library, shares=Shares(), in_flight=weakref.WeakValueDictionary())
         ],
         before_send=[keep_out_of_caches],
-        exception_handlers={Exception: problem_response},
+        exception_handlers={Exception: on_error},
         request_max_body_size=MAX_REQUEST_BYTES,
         openapi_config=openapi.CONFIG,
         logging_config=None,

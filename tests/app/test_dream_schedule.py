@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from appliance.app import background, dream_schedule
 from bench.harness import QUIET, eventually
@@ -28,6 +29,14 @@ def dreams_between(box, start, hours):
 def test_one_dream_on_a_night_when_the_clocks_change(start_box, start, at, expected):
     box = start_box(f'{QUIET}at = "{at}"\n[server]\ntimezone = "Europe/Berlin"\n')
     assert dreams_between(box, start, 48) == expected
+
+
+@pytest.mark.parametrize(("at", "expected"), [("15:00", ["01 15:00", "02 15:00"]), ("09:00", ["02 09:00"])])
+def test_a_changed_hour_counts_from_the_change(start_box, at, expected):
+    box = start_box(f'{QUIET}[server]\ntimezone = "UTC"\n')
+    assert dreams_between(box, datetime(2026, 5, 1, tzinfo=UTC), 12) == ["01 02:00"]
+    box.library.settings = replace(box.library.settings, dream=replace(box.library.settings.dream, at=at))
+    assert dreams_between(box, datetime(2026, 5, 1, 12, tzinfo=UTC), 30) == expected
 
 
 def test_a_clock_that_was_years_ahead_does_not_stop_the_dreams(start_box):

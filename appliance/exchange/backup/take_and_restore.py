@@ -37,11 +37,12 @@ class BackedUp(Struct, frozen=True):
     warning: str | None
 
 
-def back_up(library: Library, caller: Caller, file: Path | None = None) -> BackedUp:
-    """Write a backup to `file`, or else to the backup folder, where the oldest then make way."""
+def back_up(library: Library, caller: Caller, file: Path | None = None, *, nightly: bool = False) -> BackedUp:
+    """Write a backup to `file`, or else to the backup folder, where the oldest of its kind then make way."""
     caller.require_owner("take a backup")
     now = library.clock.local()
-    target = file or backups.backup_folder(library) / f"commonplace-{now:%Y-%m-%d-%H%M%S}.tar.zst"
+    ending = backups.NIGHTLY if nightly else backups.ON_DEMAND
+    target = file or backups.backup_folder(library) / f"commonplace-{now:%Y-%m-%d-%H%M%S}{ending}"
     try:
         if file is None:
             target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -53,9 +54,8 @@ def back_up(library: Library, caller: Caller, file: Path | None = None) -> Backe
             snapshot.take(target.parent)
             archive.write(output, snapshot.members, snapshot.content, now.isoformat(timespec="seconds"))
         if file is None:
-            for old in [other for other in backups.in_folder(library) if other != target][
-                library.settings.backup.keep - 1 :
-            ]:
+            alike = [other for other in backups.in_folder(library, [ending]) if other != target]
+            for old in alike[library.settings.backup.keep - 1 :]:
                 old.unlink()
     except OSError as error:
         raise StorageFailed(

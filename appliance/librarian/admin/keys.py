@@ -63,10 +63,19 @@ def authenticate(library: Library, secret: str | None) -> Caller:
             "Send your key as `Authorization: Bearer KEY`. The owner makes one with `commonplace key add`."
         )
     key = library.keys.find(secret)
+    if key and key.revoked:
+        why = "It sent a key that has been replaced or revoked."
+        library.presence.note_refusal(key.id, why, library.clock.now())
     if key is None or key.revoked:
         raise Unauthenticated(f"This key is {'revoked' if key else 'unknown'}. Ask the owner for a new one.")
     library.presence.renew(key.id, library.clock.now())
     return caller_of(library, key)
+
+
+def note_refusal(library: Library, caller: Caller, why: str) -> None:
+    """So that the owner can see why a new key does not work."""
+    if key_id := key_id_of(caller):
+        library.presence.note_refusal(key_id, why, library.clock.now())
 
 
 def key_id_of(caller: Caller) -> str | None:

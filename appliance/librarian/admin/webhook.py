@@ -13,6 +13,7 @@ from appliance.librarian.library import Library
 from appliance.librarian.reviews.inbox import list_open_reviews
 from appliance.nervous.events import Event
 
+TASK = "The webhook"  # its name among the troubles
 LOOK_EVERY = 5.0  # seconds
 SECONDS = 5.0  # for one try, from connecting to the reply's status
 PAUSES = (5.0, 30.0, 120.0)  # between tries
@@ -75,6 +76,13 @@ def forget(library: Library) -> None:
     """While there is no webhook, so that turning it on again does not bring old news."""
     if library.nervous.recall(_CURSOR):
         library.nervous.remember(_CURSOR, "")
+
+
+def send_test(library: Library, webhook: WebhookSettings) -> None:
+    """If it is the webhook in use, an earlier failure is over."""
+    send(webhook, Message("test", "This box can reach you."))
+    if webhook.url == library.settings.webhook.url:
+        library.troubles.pop(TASK, None)
 
 
 def send_patiently(library: Library, message: Message) -> None:

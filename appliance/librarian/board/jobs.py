@@ -12,7 +12,7 @@ from appliance.core.dates.durations import parse_seconds
 from appliance.core.errors import StorageFailed
 from appliance.core.names import new_id
 from appliance.librarian.board.access import get_record, list_readable, named_to_read, named_to_write, remove_record
-from appliance.librarian.board.schedules import check_seconds, next_due
+from appliance.librarian.board.schedules import check_seconds, is_on_schedule, next_due
 from appliance.librarian.credentials.screen import Detailed, mask_detail
 from appliance.librarian.library import Library
 from appliance.librarian.notes.fields import check_line
@@ -83,6 +83,22 @@ def declare_job(library: Library, caller: Caller, name: str, wanted: NewJob) -> 
     return job
 
 
+def change_terms(
+    library: Library, caller: Caller, name: str, *, project: str | None, schedule: str | None, grace: float | None
+) -> Job:
+    """For the owner, who does not thereby become the job's agent. None leaves a term as it is; no schedule is ""."""
+    caller.require_owner("change a job's terms")
+    named = named_to_write(caller, project, name, "a job")
+    with library.nervous.transaction():
+        job = get_record(library, JOBS, named)
+        if schedule is not None and (schedule := " ".join(schedule.split())) != (job.schedule or ""):
+            due = next_due(schedule, library.clock.now(), library.clock) if schedule else None
+            job = replace(job, schedule=schedule or None, due=due)
+        job = job if grace is None else replace(job, grace=check_seconds(grace, "The grace"))
+        JOBS.put(library.nervous, named, job)
+    return job
+
+
 def report_run(library: Library, caller: Caller, name: str, report: NewRun) -> Job:
     named, detail = named_to_write(caller, report.project, name, "a job"), mask_detail(report.detail)
     request = caller.request and new_id(caller.request)
@@ -143,6 +159,9 @@ def _with_misses(library: Library, named: Named, job: Job) -> Job:
     if job.schedule and job.due and job.due - now > FAR and job.due > next_due(job.schedule, now + FAR, library.clock):
         job = replace(job, due=next_due(job.schedule, now, library.clock))  # the clock was ahead, and has been put back
         JOBS.put(library.nervous, named, job)
+    if job.schedule and job.due and not is_on_schedule(job.schedule, job.due, library.clock):
+        job = replace(job, due=next_due(job.schedule, now, library.clock))
+        JOBS.put(library.nervous, named, job)
     if not job.schedule or not job.due or job.due + grace >= now:
         return job
     up_since, due = library.uptime.since_on_the_wall(), job.due
@@ -155,7 +174,7 @@ def _with_misses(library: Library, named: Named, job: Job) -> Job:
         missed.append(due)
         due = next_due(job.schedule, due, library.clock)
     job = replace(job, due=_first_due_from(library, job.schedule, due, now - grace))
-    if missed:
+    if missed and job.state != "missed":
         job = replace(job, state="missed")
         body = f"The job {job.name} has not reported the run due at {library.clock.local(missed[0]):%Y-%m-%d %H:%M}"
         body += f", nor the {len(missed) - 1} after it." if missed[1:] else "."

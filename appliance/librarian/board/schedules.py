@@ -1,5 +1,6 @@
 """When a job is due: an interval such as 15m, or a cron expression in the box's zone."""
 
+import functools
 import os
 from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
@@ -11,6 +12,7 @@ from appliance.core.errors import Invalid
 
 LONGEST = timedelta(days=400)
 
+_SECOND = timedelta(seconds=1)
 _ALIASES = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -36,6 +38,18 @@ def next_due(schedule: str, after: datetime, clock: Clock) -> datetime:
     if not 0 < seconds <= LONGEST.total_seconds():
         raise _refusal(schedule, f"an interval is 1 second to {LONGEST.days} days")
     return after + timedelta(seconds=seconds)
+
+
+def is_on_schedule(schedule: str, due: datetime, clock: Clock) -> bool:
+    """A cron job's due time no longer is once the box's zone has changed."""
+    if parse_seconds(schedule) is not None or _names(schedule, clock.local(due).replace(tzinfo=UTC)):
+        return True
+    return next_due(schedule, due - _SECOND, clock) == due  # summer time may have skipped the hour that it names
+
+
+@functools.lru_cache(4096)
+def _names(schedule: str, wall_time: datetime) -> bool:
+    return _next_by_cron(schedule, wall_time - _SECOND, UTC) == wall_time
 
 
 def _next_by_cron(schedule: str, after: datetime, zone: tzinfo) -> datetime:

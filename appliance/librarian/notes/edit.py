@@ -64,7 +64,7 @@ def edit_note(library: Library, caller: Caller, note_id: str, edit: Edit, *, if_
             library.journal.take(step)
             changes.index_written(library, step)
     changes.embed_soon(library, [old.id])
-    if new.endorsed != old.endorsed and caller.owner:
+    if new != old and caller.owner:
         refresh_memory_views(library, [old.id])
     return serve(library, find_note(library, caller, note_id), caller)
 

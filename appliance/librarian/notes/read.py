@@ -52,6 +52,10 @@ class EarlierText(Struct, frozen=True):
     body: str
     agent: str
     written: datetime
+    kind: Kind
+    tags: tuple[str, ...]
+    triggers: tuple[str, ...]
+    expires: datetime | None
 
 
 class EarlierTexts(Struct, frozen=True):
@@ -166,4 +170,5 @@ def _read_copy(library: Library, caller: Caller, note: Note, copy: Path) -> Earl
     old = note_file.parse(note.path, copy.read_bytes(), datetime.now(UTC))[0]
     if not (may_unmask(caller, note.agent) or library.decisions.has_released(note.id, old.text_hash)):
         old = mask_note(old)
-    return EarlierText(old.title, old.body, old.edited_by or old.agent, old.edited or old.written)
+    agent, written = old.edited_by or old.agent, old.edited or old.written
+    return EarlierText(old.title, old.body, agent, written, old.kind, old.tags, old.triggers, old.expires)

@@ -49,7 +49,10 @@ def plan_choice(library: Library, review: Review, kept: Note, by: str) -> list[S
 
 def build_correction(library: Library, caller: Caller, review: Review, *, body: str, title: str | None) -> Note:
     newest = review.notes[-1]
-    wanted = NewNote(body=body, title=title or unmask(library, newest).given_title)
+    titles = {unmask(library, note).given_title for note in review.notes}
+    if title is None and len(titles) == 1:  # a title that only some of them have may be the very claim that is wrong
+        (title,) = titles
+    wanted = NewNote(body=body, title=title or None)
     note = build_note(library, caller, "private" if newest.place.area == "private" else "global", wanted)
     if note.held_for:
         raise Invalid("The correction seems to hold a credential, which agents would see. Say only where that is kept.")

@@ -21,3 +21,4 @@ class Console:
         self.dreamer = dreamer
         self.moving_in = MovingIn(library)
         self.restart: Callable[[], None] | None = None  # set by whoever can stop the server and start it again
+        self.flags: dict[str, str | int] = {}  # by setting, what `serve` was given in its place

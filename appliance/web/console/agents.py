@@ -11,7 +11,9 @@ from appliance.core.errors import CommonplaceError
 from appliance.core.names import check_name
 from appliance.librarian.admin import keys
 from appliance.librarian.agents import presence, snapshots
-from appliance.librarian.notes.read import Selection, list_notes
+from appliance.librarian.notes.read import Selection, find_note, list_notes
+from appliance.web.console.field_errors import at_field
+from appliance.web.console.limits import list_project_choices, read_projects
 from appliance.web.console.templating import segment
 from appliance.web.console.visit import Notice, Page, Segment, TheVisit, Visit
 
@@ -25,16 +27,17 @@ def list_agents(visit: TheVisit) -> Page:
 
 @post("/agents", sync_to_thread=True)
 def add_key(visit: TheVisit) -> Page:
-    wanted = keys.NewKey(
-        agent=visit.field("agent").strip(),
-        read_only="read_only" in visit.form,
-        projects=tuple(name.strip() for name in visit.field("projects").split(",") if name.strip()) or None,
-        role=visit.field("role") or None,
-    )
     try:
-        return _to_setup(visit, keys.add_key(visit.library, OWNER, wanted))
+        wanted = keys.NewKey(
+            agent=visit.field("agent").strip(),
+            read_only="read_only" in visit.form,
+            projects=read_projects(visit),
+            role=visit.field("role") or None,
+        )
+        with at_field("agent"):
+            return _to_setup(visit, keys.add_key(visit.library, OWNER, wanted))
     except CommonplaceError as error:
-        return _agents_page(visit, code=error.status, notice=Notice(error.detail, bad=True))
+        return _agents_page(visit, code=error.status, notice=visit.refusal(error))
 
 
 @post("/keys/{key_id:str}/rotate", sync_to_thread=True)
@@ -57,7 +60,11 @@ def read_snapshot(visit: TheVisit, name: Segment, snapshot: Segment) -> Page:
 def read_setup(visit: TheVisit, name: Segment) -> Page:
     """The secret is on this page once, straight after the key was made."""
     library, agent, notice = visit.library, check_name(name, "an agent"), visit.take_notice()
-    key = next((key for key in reversed(keys.list_keys(library, OWNER)) if key.agent == agent), None)
+    its_keys = [key for key in keys.list_keys(library, OWNER) if key.agent == agent]
+    key = max(its_keys, key=lambda key: (not key.revoked, key.created), default=None)
+    latest = list_notes(library, OWNER, Selection(agent=agent), limit=1).results
+    notes = [note for note in latest if key and find_note(library, OWNER, note.id).written >= key.created]
+    refusals = filter(None, (library.presence.last_refusal(one.id) for one in its_keys))
     secret = notice and notice.secret
     project = key.projects[0] if key and key.projects else "general"
     return visit.page(
@@ -68,7 +75,8 @@ def read_setup(visit: TheVisit, name: Segment) -> Page:
         secret=secret,
         tools=list(SETUPS),
         steps=_steps(visit.origin, secret or "KEY", project, reads_only=bool(key and key.read_only)),
-        notes=list_notes(library, OWNER, Selection(agent=agent), limit=1).results,
+        notes=notes,
+        refusal=max((one for one in refusals if key and one[0] >= key.created), default=None),
     )
 
 
@@ -102,6 +110,8 @@ def _agents_page(visit: Visit, *, code: int = 200, notice: Notice | None = None)
         code=code,
         notice=notice,
         keys=sorted(keys.list_keys(library, OWNER), key=lambda key: (key.owner, key.agent)),
+        allowed=None,
+        projects=list_project_choices(library),
         present={agent.agent for agent in presence.list_agents(library, OWNER) if agent.present},
     )
 

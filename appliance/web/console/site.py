@@ -25,6 +25,7 @@ from appliance.web.console import (
     notebook,
     notes,
     problems,
+    proposals,
     review,
     rules,
     search,
@@ -45,7 +46,7 @@ log = logging.getLogger(__name__)
 
 PARTS = (
     *(assets, sign_in, today, review, exposures, notes, notebook, dreams, board, agents, limits, system, settings),
-    *(rules, problems, search, agent_page, move_in),
+    *(rules, problems, search, agent_page, move_in, proposals),
 )
 MOST_HELD = 16  # forms that wait for their browser to sign in
 REFUSALS = {404: "There is no such page.", 405: "There is no such page.", 413: "That is too much to send at once."}

@@ -30,12 +30,18 @@ from appliance.web.console.settings import require_usable
 from appliance.web.console.templating import size
 from appliance.web.console.visit import Page, Segment, TheVisit
 
+NOT_RESTORED = "The backup was not restored, because something was written here after the upload. Upload it again."
+
 
 @dataclass(frozen=True)
 class Backup:
     name: str
     bytes: int
     made: datetime
+
+    @property
+    def is_on_demand(self) -> bool:
+        return self.name.endswith(backups.ON_DEMAND)
 
 
 @get("/system", sync_to_thread=True)
@@ -61,6 +67,8 @@ def read_system(visit: TheVisit) -> Page:
         backups=[Backup(name, stat.st_size, datetime.fromtimestamp(stat.st_mtime, UTC)) for name, stat in found],
         spare=sum(backup.bytes for backup in space.list_spare_backups(library)),
         is_new=restore_running.is_new(library.data),
+        not_restored=NOT_RESTORED,
+        restore=restore_running.find_outcome(library),
         room=restore_running.room_for_upload(library),
         **models,
     )
@@ -94,15 +102,27 @@ def download_backup(visit: TheVisit, name: Segment) -> File:
 @post("/restore", opt={UPLOAD: True}, request_max_body_size=None, status_code=204)
 async def restore_backup(visit: TheVisit) -> None:
     """The body is the file. It goes to disk as it comes, and counts against the room that there is."""
-    library = visit.library
+    library, replacing = visit.library, bool(visit.query("replace"))
     room = left = restore_running.room_for_upload(library)
-    with restore_running.uploading(library, OWNER) as upload:
+    with restore_running.uploading(library, OWNER, replacing=replacing) as upload:
         with upload.open("wb") as file:
             async for chunk in visit.request.stream():
                 if (left := left - len(chunk)) < 0:
                     raise Invalid(f"The file is over {size(room)}. Use `commonplace backup restore` on the box.")
                 await asyncio.to_thread(file.write, chunk)
-        await asyncio.to_thread(restore_running.prepare, library, upload)
+        await asyncio.to_thread(restore_running.prepare, library, upload, replacing=replacing)
+
+
+@get("/restored", sync_to_thread=True)
+def tell_of_restore(visit: TheVisit) -> Page:
+    """Where the browser comes back to after the restart."""
+    outcome = restore_running.find_outcome(visit.library)
+    if not (outcome and outcome.is_restored):
+        return visit.go("/system#restore", NOT_RESTORED, warn=True)
+    if outcome.replaced:
+        said = "The backup is restored. What this box held before is in a backup of its own."
+        return visit.go("", said, link=("See the backups", "/system#backups"))
+    return visit.go("", "The backup is restored, and its agents' keys work here.")
 
 
 @post("/restart", sync_to_thread=True)
@@ -111,8 +131,8 @@ def restart(visit: TheVisit) -> Page:
     again = visit.shared.console.restart
     if again is None:
         raise Invalid("This server cannot restart itself. Stop it and start it again.")
-    require_usable(visit.library, load_settings(visit.library.data))
-    page = visit.page("restarting")
+    require_usable(visit, load_settings(visit.library.data))
+    page = visit.page("restarting", back="/restored" if visit.query("restoring") else "")
     again()
     return page
 
@@ -136,4 +156,4 @@ def _bytes_under(folder: Path) -> int:
     return total
 
 
-HANDLERS = [read_system, pull_model, take_backup, free_space, download_backup, restore_backup, restart]
+HANDLERS = [read_system, pull_model, take_backup, free_space, download_backup, restore_backup, tell_of_restore, restart]

@@ -9,15 +9,19 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from appliance.advisor.changes import span
 from appliance.core.clock import Clock
 from appliance.core.counting import counted
 from appliance.core.place import Place, place_of_folder, place_of_path
+from appliance.core.telling_apart import name_apart
 from appliance.core.text import without_markup
+from appliance.dream.report import headline_of
 from appliance.index import lookup
 from appliance.index.passages import BETWEEN_HEADINGS
 from appliance.librarian.library import Library
 from appliance.web.console import markup
 from appliance.web.console.assets import asset_url
+from appliance.web.console.differences import is_folded, show_differences
 from appliance.web.console.note_links import NoteLinks
 from appliance.web.console.timelines import lay_out_timeline
 
@@ -41,6 +45,11 @@ def create_templates(library: Library) -> Environment:
         "day": functools.partial(name_day, library.clock),
         "markdown": markup.markdown,
         "differing": markup.mark_differences,
+        "differing_in_view": show_differences,
+        "is_folded": is_folded,
+        "named_apart": name_apart,
+        "headline": headline_of,
+        "span": span,
         "matching": markup.mark_matches,
         "heading": nearest_heading,
         "with_code": with_code,
@@ -76,10 +85,13 @@ def with_code(text: str) -> Markup:
     return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in parts)
 
 
-def when(clock: Clock, moment: datetime) -> Markup:
-    """As one would say it; the exact time is in the tooltip."""
+def when(clock: Clock, moment: datetime, *, exact: bool = False) -> Markup:
+    """As one would say it; the exact time is in the tooltip. Unless `exact`, midnight is a date with no time."""
     now, local = clock.local(), clock.local(moment)
     near = {0: "today", 1: "yesterday", -1: "tomorrow"}.get((now.date() - local.date()).days)
+    if local.time() == time() and not exact:
+        said = near or f"{local.day} {local:%b}" + f" {local.year}" * (local.year != now.year)
+        return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(local.date(), said)
     if timedelta() <= now - local < timedelta(hours=1):
         minutes = (now - local) // timedelta(minutes=1)
         said = f"{minutes} min ago" if minutes else "just now"
@@ -89,8 +101,8 @@ def when(clock: Clock, moment: datetime) -> Markup:
         said = f"{near} {local:%H:%M}"
     else:
         said = f"{local.day} {local:%b} {f'{local:%H:%M}' if local.year == now.year else local.year}"
-    exact = f"{local:%Y-%m-%d %H:%M %Z}"
-    return Markup('<time datetime="{}" title="{}">{}</time>').format(local.isoformat("T", "minutes"), exact, said)
+    full = f"{local:%Y-%m-%d %H:%M %Z}"
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(local.isoformat("T", "minutes"), full, said)
 
 
 def name_day(clock: Clock, day: date) -> str:

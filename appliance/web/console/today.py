@@ -58,7 +58,9 @@ def today(visit: TheVisit) -> Page:
         now=library.clock.local(),
         status=state,
         dream=next(iter(visit.dreamer.reports(OWNER, limit=1).results), None),
-        reviews=Counter(review.kind for review in inbox.results),
+        reviews=Counter(  # a list is one review, and asks about each of its notes
+            review.kind for review in inbox.results for _ in (review.notes if "yes" in review.choices else [review])
+        ),
         later=inbox.waiting,
         proposals=list_proposals(library, OWNER, state="open").results,
         problems=list_overviews(library, OWNER, "open", limit=PROBLEMS),

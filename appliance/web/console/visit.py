@@ -43,6 +43,7 @@ class Notice:
     secret: str | None = None  # a key that has just been made
     warn: bool = False  # it was done, but not all of it, or with a catch
     link: tuple[str, str] | None = None  # the words and the path of a page that shows the effect
+    undo_warning: str | None = None  # to be confirmed, where the undo is final
     typed: Typed | None = None  # to be put back into its form
 
 
@@ -128,6 +129,10 @@ class Visit:
     def query(self, name: str) -> str | None:
         return self.request.query_params.get(name) or None
 
+    def given(self, name: str) -> str:
+        """In the form, or else in the query: an undo is only an address."""
+        return self.field(name) or self.query(name) or ""
+
     def number(self, name: str) -> int:
         """Of the query. Anything but a count is 0."""
         text = self.query(name) or ""
@@ -158,10 +163,11 @@ class Visit:
         secret: str | None = None,
         warn: bool = False,
         link: tuple[str, str] | None = None,
+        undo_warning: str | None = None,
     ) -> Page:
         """Lead to another page of the console, and tell it what happened."""
         if self.signed_in and (text or self.request.method == "POST"):
-            self.tell(Notice(text or "", bad, undo, secret, warn, link))
+            self.tell(Notice(text or "", bad, undo, secret, warn, link, undo_warning))
         return redirect(path)
 
     def go_with(self, path: str, notice: Notice) -> Page:

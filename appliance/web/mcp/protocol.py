@@ -11,6 +11,7 @@ from msgspec import Struct
 from appliance import __version__
 from appliance.core.access import Caller
 from appliance.core.errors import CommonplaceError, Unavailable
+from appliance.librarian.admin.keys import note_refusal
 from appliance.librarian.library import Library
 from appliance.web.mcp import messages
 from appliance.web.mcp.messages import HANDSHAKE_REVISIONS, Message, Refusal
@@ -105,6 +106,7 @@ async def _call_tool(library: Library, caller: Caller, call: _Call) -> dict[str,
     except CommonplaceError as error:
         if isinstance(error, Unavailable) and caller.request:
             raise  # as a tool error it would be stored, and be the reply to every retry
+        note_refusal(library, caller, error.detail)
         return _as_text(error.detail.encode(errors="replace").decode(), is_error=True)
     except Exception as error:  # after an HTTP error, a client may give up the whole server
         log.exception("The tool %s failed.", call.name)

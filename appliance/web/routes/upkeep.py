@@ -13,7 +13,7 @@ from appliance.exchange.backup import copies, take_and_restore
 from appliance.exchange.purge import agent, secret
 from appliance.nervous.last_copy import Copy
 from appliance.web.middleware import BACKUPS
-from appliance.web.routing import ON_THE_BOX, AnyRequest, TheCaller, TheLibrary
+from appliance.web.routing import ON_THE_BOX, AnyRequest, TheCaller, TheDreamer, TheLibrary
 
 
 @get("/check", sync_to_thread=True)
@@ -63,18 +63,26 @@ def free_space(library: TheLibrary, caller: TheCaller) -> space.Freed:
 
 
 @post("/purge", sync_to_thread=True, status_code=200)
-def purge_text(library: TheLibrary, caller: TheCaller, data: JSONBody[secret.Purge]) -> secret.Purged:
+def purge_text(
+    library: TheLibrary, dreamer: TheDreamer, caller: TheCaller, data: JSONBody[secret.Purge]
+) -> secret.Purged:
     """Owner. Find a text everywhere in the data folder and, with `confirm`, erase it for good."""
     purged = secret.purge(library, caller, data)
     if purged.erased:
         forget_purged(library)  # a proposal may quote a part of the text
+        dreamer.forget_previews()
     return purged
 
 
 @post("/purge/agent", sync_to_thread=True, status_code=200)
-def purge_runaway(library: TheLibrary, caller: TheCaller, data: JSONBody[agent.AgentPurge]) -> agent.AgentPurged:
+def purge_runaway(
+    library: TheLibrary, dreamer: TheDreamer, caller: TheCaller, data: JSONBody[agent.AgentPurge]
+) -> agent.AgentPurged:
     """Owner. Count what one agent alone has stored since a time and, with `confirm`, erase it for good."""
-    return agent.purge_agent(library, caller, data)
+    purged = agent.purge_agent(library, caller, data)
+    if purged.erased:
+        dreamer.forget_previews()
+    return purged
 
 
 router = Router(

@@ -183,4 +183,4 @@ def test_the_console_shows_usage_and_changes_limits(shared):
         assert ("whole number" in refused.text, 'value="lots"' in refused.text) == (True, True)
         assert "stored 500 kB of 7 MB" in said(visitor.submit(f"/keys/{agent.id}", quota_mb="7", read_only="on"))
     key = shared.library.keys.get(agent.id)
-    assert (key.read_only, key.projects) == (True, ())
+    assert (key.read_only, key.projects) == (True, ("ops",))

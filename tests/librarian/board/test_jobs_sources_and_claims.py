@@ -63,7 +63,7 @@ def test_the_box_notices_a_miss_and_a_lapse_by_itself_and_says_so_once(box):
     assert topics(box.owner, project="ops") == ["job.missed"]
     passes(box, hours=1)
     assert round(run(box, project="ops")["last_run"]["late"] / 60) == 11
-    assert topics(box.owner, project="ops") == ["job.missed", "job.missed", "job.recovered"]
+    assert topics(box.owner, project="ops") == ["job.missed", "job.recovered"]
 
 
 def test_neither_downtime_nor_a_corrected_clock_is_a_jobs_fault(box):

@@ -6,7 +6,8 @@ import re
 import signal
 import subprocess
 from datetime import timedelta
-from urllib.parse import quote
+from html.parser import HTMLParser
+from urllib.parse import quote, urlsplit
 
 import httpx
 
@@ -35,6 +36,43 @@ MARKDOWN = f"""{HOSTILE}
 """
 
 
+class Form(HTMLParser):
+    """The first form of a page that is sent to `path`, with its fields as a browser would send them."""
+
+    def __init__(self, visitor, page, path):
+        super().__init__()
+        self.visitor, self.page, self.path = visitor, page, f"/console{path}"
+        self.action, self.fields, self._is_inside, self._open = None, {}, False, None
+        self.feed(page.text)
+        assert self.action, f"{page.url} has no form for {path}: {said(page)}"
+
+    def handle_starttag(self, tag, attributes):
+        given = dict(attributes)
+        if tag == "form" and not self.action:
+            action = given.get("action") or self.page.url.raw_path.decode()
+            self._is_inside = given.get("method") == "post" and urlsplit(action).path == self.path
+            self.action = action if self._is_inside else None
+        elif self._is_inside and tag == "input" and "name" in given:
+            is_tick = given.get("type") in ("checkbox", "radio")
+            if not is_tick or "checked" in given:
+                self.fields.setdefault(given["name"], []).append(given.get("value", "on" * is_tick))
+        elif self._is_inside and tag in ("textarea", "select"):
+            self._name, self._open = given["name"], given["name"] if tag == "textarea" else None
+        elif self._is_inside and tag == "option" and (self._name not in self.fields or "selected" in given):
+            self.fields[self._name], self._open = [given.get("value")], None if "value" in given else self._name
+
+    def handle_data(self, data):
+        if self._open:
+            self.fields[self._open] = [data.removeprefix("\n").replace("\n", "\r\n")]
+
+    def handle_endtag(self, tag):
+        self._open, self._is_inside = None, self._is_inside and tag != "form"
+
+    def send(self, typed=(), /, *, to=None, **more):
+        url = self.page.url.join(f"/console{to}" if to else self.action)
+        return self.visitor.post(url, data=self.fields | dict(typed) | more, headers={"Referer": str(self.page.url)})
+
+
 class Visitor(httpx.Client):
     def __init__(self, url, **options):
         options = {"verify": False, "follow_redirects": True, "timeout": 300} | options
@@ -45,6 +83,14 @@ class Visitor(httpx.Client):
 
     def submit(self, path, /, **fields):
         return self.post(path, data={"token": self.token(), **fields})
+
+    def form(self, page, path):
+        return Form(self, self.get(page) if isinstance(page, str) else page, path)
+
+    def undo(self, page):
+        """Press the Undo beside the page's message."""
+        path = re.search(r'class="notice.*?action="/console([^"?]+)', page.text, re.DOTALL)[1]
+        return self.form(page, path).send()
 
     def is_signed_in(self):
         return self.get("/decisions").url.path == "/console/decisions"
@@ -60,6 +106,20 @@ def sign_in(box):
 def said(reply):
     """What a page says, without its markup."""
     return " ".join(html.unescape(re.sub(r"<[^>]*>", "", reply.text)).split())
+
+
+def told(reply):
+    """The page's message, and its tone."""
+    tone, text = re.search(
+        r'<div class="notice ?(\w*)" role="\w+">\s*<span>(.*?)</span>', reply.text, re.DOTALL
+    ).groups()
+    return tone or "good", html.unescape(re.sub(r" <a .*", "", text))
+
+
+def field_error(reply):
+    """The name of the marked field, and the sentence at it."""
+    found = re.search(r' name="([^"]+)"[^>]*aria-invalid.*?id="field-error">([^<]*)', reply.text, re.DOTALL)
+    return found and (found[1], html.unescape(found[2]))
 
 
 @contextlib.contextmanager

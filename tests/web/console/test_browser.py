@@ -1,14 +1,19 @@
 """The console in headless Chromium. Every test also fails on a request to another host, or a breach of the policy."""
 
+import contextlib
 import re
 import shutil
 import subprocess
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from appliance.app import background
 from appliance.core.access import OWNER
 from appliance.core.settings import FILE_NAME
 from appliance.librarian.admin.password import claim_code, set_password
+from appliance.nervous import sessions
+from bench.harness import RunningBox, eventually
 from tests.web.console.helpers import HOSTILE, NO_MODELS, PASSWORD, fill_with_hostile_text, late_job, serving
 
 pytestmark = pytest.mark.browser
@@ -110,6 +115,9 @@ def test_approving_a_proposal(page, box):
     press(page, "Approve")
     shows(page, "Approved and applied.")
     assert box.owner.call("GET", "/jobs")["results"][0]["grace"] == proposal["change"]["seconds"]
+    page.get_by_role("link", name="See the job").first.click()
+    assert page.get_by_label("Grace").input_value() in proposal["remedy"].partition(";")[0]
+    page.go_back()
     press(page, "Undo")
     shows(page, "The proposal is undone")
     assert box.owner.call("GET", "/jobs")["results"][0]["grace"] == proposal["change"]["was"]
@@ -145,6 +153,108 @@ def test_the_board_and_a_task_are_live(page, box):
     shows(page, "unloading")
 
 
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    """One box for the tests of forms, in which each has a project of its own."""
+    with contextlib.closing(RunningBox(tmp_path_factory.mktemp("forms") / "data", NO_MODELS)) as running:
+        set_password(running.library, OWNER, PASSWORD)
+        yield running
+
+
+def resume(page, box, path):
+    """Come with a session, which saves hashing the password."""
+    name, secret = f"commonplace-{box.url.rpartition(':')[2]}", sessions.begin(box.library.nervous, box.clock.now())
+    page.context.add_cookies([{"name": name, "value": secret, "domain": "127.0.0.1", "path": "/console"}])
+    page.goto(f"{box.url}/console{path}")
+
+
+def test_a_double_tap_decides_one_review(page, shared):
+    for project in ("one", "two"):
+        for port in (80, 81):
+            shared.owner.write(f"Port {port}.", project, title="Wiki")
+    resume(page, shared, "/review")
+    # The second tap comes before the first is answered.
+    with shared.library.decisions.deciding, page.expect_request("**/review?*"):
+        page.evaluate("""() => {
+            const button = document.querySelector('[value=keep_both]');
+            button.click();
+            setTimeout(() => button.click());
+        }""")
+    shows(page, "Kept side by side: 2 notes.")
+    assert len(shared.owner.everything("/decisions")) == 1
+    # It comes as the next review appears. That moment is played again, so that the test does not race it.
+    page.evaluate("""() => {
+        window.was = "answered" in document.body.dataset;
+        delete document.body.dataset.answered;
+        document.body.offsetTop;
+        document.body.dataset.answered = "";
+        const button = document.querySelector('[value=keep_both]');
+        button.scrollIntoView({block: "center"});
+        const {x, y} = button.getBoundingClientRect();
+        window.hit = document.elementFromPoint(x + 9, y + 9).tagName;
+    }""")
+    assert page.evaluate("[was, hit]") == [True, "BODY"]
+    press(page, "Undo")
+    shows(page, "The decision is undone.")
+    assert len(shared.owner.everything("/reviews")) == 2
+
+
+def test_typed_text_outlasts_the_network_the_session_and_an_agents_edit(page, shared):
+    note = shared.owner.write("The first text.", "typing", title="Old")
+    resume(page, shared, f"/notes/{note['id']}/edit")
+    text = page.get_by_role("textbox", name="Text")
+    text.fill("My text,\nin two lines.")
+    shared.owner.patch(f"/notes/{note['id']}", json={"title": "New"}, headers={"If-Match": "*"})
+    page.route("**/edit", lambda route: route.abort("aborted"), times=1)
+    with page.expect_event("requestfailed"):
+        page.get_by_role("button", name="Save").click(no_wait_after=True)
+    page.reload()
+    shows(page, "What you typed here earlier is back.")
+    page.context.clear_cookies()
+    press(page, "Save")
+    shows(page, "You were signed out.")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Sign in")
+    shows(page, "so that was not done")
+    press(page, "Save")
+    shows(page, "Saved.")
+    assert shared.owner.note(note["id"]).items() >= {"title": "New", "body": "My text,\nin two lines."}.items()
+    page.goto(f"{shared.url}/console/notes/{note['id']}/edit")
+    assert not page.locator(".form-note").count()
+
+
+def test_an_error_is_in_view_at_its_field(page, shared):
+    resume(page, shared, "/settings")
+    page.locator('[name="ages.task_days"]').fill("30")
+    page.locator('[name="dream.at"]').fill("3am")
+    press(page, "Save dream")
+    page.wait_for_selector('[name="dream.at"]:focus + #field-error')
+    assert 0 < page.locator("#field-error").bounding_box()["y"] < 700
+    page.locator('[name="dream.at"]').fill("3:00")
+    page.keyboard.press("Enter")
+    shows(page, "Saved: dream › At, ages › Task days.")
+
+
+def test_a_night_that_is_moved_to_later_today_runs(page, start_box, monkeypatch):
+    monkeypatch.setattr(background, "LOOK_EVERY", 0.2)
+    box = start_box(NO_MODELS.replace("nightly = false", "nightly = true") + '[server]\ntimezone = "UTC"\n')
+    box.stop()
+    box.clock.set(noon := datetime(2020, 5, 1, 12, tzinfo=UTC))
+    box.start()
+    eventually(lambda: box.library.nervous.recall("last night").startswith("2020"))
+    set_password(box.library, OWNER, PASSWORD)
+    resume(page, box, "/settings")
+    page.locator('[name="dream.at"]').fill("15:00")
+    press(page, "Save dream")
+    shows(page, "only after a restart")
+    box.restart()
+    box.clock.set(noon + timedelta(hours=3))
+    eventually(lambda: [dream for dream in box.owner.everything("/dreams") if dream["state"] == "finished"])
+    page.goto(f"{box.url}/console/dreams")
+    shows(page, "No note was changed.")
+    assert len(list(box.data.parent.glob("data-backups/commonplace-2020-05-01-15*"))) == 1
+
+
 def test_hostile_text_stays_text(page, box):
     paths = fill_with_hostile_text(box)
     enter(page, box, "/settings")
@@ -170,4 +280,6 @@ def test_restoring_a_backup(page, box, tmp_path):
         shows(page, "is not a Commonplace backup")
         page.get_by_label("Backup file").set_input_files(backup)
         press(page, "Restore")
+        shows(page, "The backup is restored")
+        page.goto(page.url.partition("/console")[0] + "/console/notes")
         shows(page, "The wiki runs on port 80.")

@@ -87,13 +87,12 @@ def test_a_notes_life(box, owner):
     found = owner.get("/notes", params={"q": "wiki ports", "project": "ops"})
     assert marks(found.text) == ["wiki", "port"]
 
-    untouched = {"kind": "fact", "tags": "a, b", "expires": "2099-01-01"}
-    edited = owner.submit(f"{page}/edit", etag=note["etag"], body="The wiki runs on port 81.", **untouched)
-    assert marks(edited.text) == ["80"]
+    form, other_tab = (owner.form(f"{page}/edit", f"{page}/edit") for _ in range(2))
+    assert marks(form.send(body="The wiki runs on port 81.").text) == ["80"]
     now = ada.note(note["id"])
     assert (now["tags"], now["expires"], now["edited_by"]) == (note["tags"], note["expires"], "owner")
 
-    late = owner.submit(f"{page}/edit", etag=note["etag"], body="Typed in another tab.", **untouched)
+    late = other_tab.send(body="Typed in another tab.")
     assert late.status_code == 412
     assert "port 81" in said(late)
     assert "Typed in another tab." in said(late)
@@ -151,7 +150,7 @@ def test_answering_for_a_part_of_a_list(start_box):
 
 
 def test_a_key_is_shown_once_and_keeps_to_its_limits(box, owner):
-    made = owner.submit("/agents", agent="Ada", projects="ops, books", read_only="on")
+    made = owner.submit("/agents", agent="Ada", projects=["ops", "books"], read_only="on")
     ada = box.client(re.search(r"cp_\w+", made.text)[0])
     assert "cp_" not in owner.get(made.url).text
     assert [ada.get(f"/m/{project}").status_code for project in ("ops", "other")] == [200, 403]
@@ -168,10 +167,10 @@ def test_settings_are_checked_and_keep_their_comments(box, owner):
     file.write_text(before := f"# Mine.\n{file.read_text()}[ages]\nfact_days = 200  # as agreed\n")
     server = {"section": "server", "server.host": "127.0.0.1", "server.port": "7350"}
     for fields, cause in [
-        ({"section": "ages", "ages.fact_days": "2", "ages.task_days": "45"}, ">= 7"),
+        ({"section": "ages", "ages.fact_days": "2", "ages.task_days": "45"}, "The least is 7."),
         ({"section": "ages", "ages.fact_days": "many", "ages.task_days": "45"}, "whole number"),
-        ({"section": "webhook", "webhook.url": "file:///x", "webhook.format": "text"}, "webhook.url"),
-        (server | {"server.timezone": "Mars"}, "unknown timezone"),
+        ({"section": "webhook", "webhook.url": "file:///x", "webhook.format": "text"}, "Start the address with http"),
+        (server | {"server.timezone": "Mars"}, "Unknown timezone"),
         (server | {"server.tls_certificate": "missing.pem"}, "cannot be loaded"),
         (server | {"server.port": box.url.rpartition(":")[2]}, "cannot listen"),
     ]:

@@ -9,6 +9,7 @@ import subprocess
 import threading
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import httpx
 import pytest
@@ -16,12 +17,12 @@ import pytest
 from appliance.core import files
 from appliance.core.errors import Unavailable
 from appliance.core.settings import FILE_NAME, WebhookSettings
-from appliance.exchange.backup import restore_running
+from appliance.exchange.backup import archive, restore_running
 from appliance.librarian.admin import webhook
 from appliance.librarian.trusted.events import announce
 from bench.harness import eventually
 from tests.support import commonplace
-from tests.web.console.helpers import NO_MODELS, PASSWORD, Visitor, said, serving, sign_in
+from tests.web.console.helpers import NO_MODELS, PASSWORD, Visitor, said, serving, sign_in, told
 
 
 @pytest.fixture
@@ -65,14 +66,27 @@ def test_restoring_on_a_new_box(start_box, old, monkeypatch):
         assert upload(owner, backup).status_code == 409
 
 
-def test_a_note_written_before_the_restart_stops_the_restore(start_box, old):
+def test_a_note_written_before_the_restart_stops_the_restore_until_it_is_backed_up_and_replaced(start_box, old):
     box = start_box(NO_MODELS)
     with contextlib.closing(sign_in(box)) as owner:
         assert upload(owner, old[0]).status_code == 204
-    box.owner.write("Written meanwhile.")
+    kept_path = box.owner.write("Written meanwhile.")["path"]
     box.restart()
     assert [note["body"] for note in box.owner.everything("/m/ops")] == ["Written meanwhile."]
     assert not list(box.data.glob(".*"))
+
+    with contextlib.closing(sign_in(box)) as owner:
+        assert "was not restored" in told(owner.get("/restored"))[1]
+        for late in ("Written after the second upload.", None):
+            replacing = owner.post("/restore?replace=yes", content=old[0], headers={"X-Token": owner.token()})
+            assert replacing.status_code == 204
+            kept = late and box.owner.write(late)
+            box.restart()
+            assert not kept or box.owner.note(kept["id"])
+        assert told(owner.get("/restored"))[1].startswith("The backup is restored.")
+    assert [note["body"] for note in box.client(old[1]).everything("/m/ops")] == ["The wiki runs on port 80."]
+    saved = Path(restore_running.find_outcome(box.library).replaced)
+    assert f"notebook/{kept_path}" in [header.name for header, _ in archive.read(saved)]
 
 
 def test_tls_is_turned_on_from_the_console(tmp_path):
@@ -85,6 +99,7 @@ def test_tls_is_turned_on_from_the_console(tmp_path):
             owner.submit("/claim", code=printed.split()[-1], password=PASSWORD)
             tls = {"host": "127.0.0.1", "port": "7350", "tls_certificate": "box.pem", "tls_key": "key.pem"}
             owner.submit("/settings", section="server", **{f"server.{name}": value for name, value in tls.items()})
+            assert f"The box uses {url.rpartition(':')[2]}, because" in said(owner.get("/settings"))
             assert "Restarting" in said(owner.submit("/restart"))
         with Visitor(
             url.replace("http", "https"), verify=ssl.create_default_context(cafile=tmp_path / "box.pem")
@@ -134,7 +149,7 @@ def test_the_webhook_tells_what_needs_the_owner_and_no_text(hook, start_box):
     ada.call("POST", "/jobs/digest/runs", {"ok": True, "detail": "quokka"})
     announce(box.library, "dream.rejected", "The quokka was not found.", data={"id": "2031-03-03-001"})
     eventually(lambda: len(hook.heard) == 4)
-    assert {told["topic"]: told["message"] for told in map(json.loads, hook.heard)} == {
+    assert {one["topic"]: one["message"] for one in map(json.loads, hook.heard)} == {
         "source.failing": "The source bank is failing.",
         "job.missed": "The job digest has missed a run.",
         "dream.rejected": "Dream 2031-03-03-001 was rejected, so no note was changed.",
@@ -148,8 +163,13 @@ def test_the_webhook_tells_what_needs_the_owner_and_no_text(hook, start_box):
     box.restart()
     eventually(lambda: hook.heard)
     with contextlib.closing(sign_in(box)) as owner:
+        box.library.troubles[webhook.TASK] = trouble
         assert "was delivered" in said(owner.submit("/webhook/test"))
-    assert [json.loads(told)["message"] for told in hook.heard] == [
+        assert webhook.TASK not in box.library.troubles
+        tried = owner.form("/settings", "/settings").send({"webhook.format": "text"}, to="/webhook/test")
+        assert owner.form(tried, "/settings").fields["webhook.format"] == ["text"]
+    assert hook.heard.pop() == "This box can reach you."
+    assert [json.loads(one)["message"] for one in hook.heard] == [
         "The source mail is failing.",
         "This box can reach you.",
     ]

@@ -6,6 +6,9 @@
   const isKept = (control) => control.name && control.matches("textarea, select, input:not([type=hidden], [type=password], [type=file])");
   const isTick = (control) => control.matches("[type=checkbox], [type=radio]");
   const nameOf = (control) => (isTick(control) ? `${control.name}=${control.value}` : control.name);
+  // What the box sent. The present value may be one that the browser has put back by itself.
+  const sentAs = (control) =>
+    isTick(control) ? control.defaultChecked : (control.defaultValue ?? (control.querySelector("[selected]") ?? control.options[0])?.value);
   const hidden = (form, name) => form.querySelector(`[type=hidden][name=${name}]`);
 
   // As on the server, a form is known by where it is sent, and by the hidden fields that say what it is about.
@@ -32,7 +35,7 @@
     const kept = JSON.parse(sessionStorage.getItem(keyOf(form)));
     if (!kept || !hidden(form, "shown")) return;
     const [shown, before] = [hidden(form, "shown").value, kept.shown].map((text) => new URLSearchParams(text));
-    const differs = (one) => nameOf(one) in kept.values && kept.values[nameOf(one)] !== (isTick(one) ? one.checked : one.value);
+    const differs = (one) => nameOf(one) in kept.values && kept.values[nameOf(one)] !== sentAs(one);
     const controls = [...form.elements].filter(isKept).filter(differs);
     if (!controls.length) return;
     for (const control of controls) {
