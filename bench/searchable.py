@@ -26,7 +26,9 @@ from bench.harness import RunningBox
 def main(folder: Path, kernel: str) -> None:
     with (
         # No setting chooses a kernel.
-        mock.patch.object(embedder.Embedder, "__init__", functools.partialmethod(embedder.Embedder.__init__, kernel=kernel)),
+        mock.patch.object(
+            embedder.Embedder, "__init__", functools.partialmethod(embedder.Embedder.__init__, kernel=kernel)
+        ),
         tempfile.TemporaryDirectory() as scratch,
         contextlib.closing(RunningBox(Path(scratch))) as box,
     ):
@@ -36,7 +38,7 @@ def main(folder: Path, kernel: str) -> None:
         import_path(client, folder, {"project": "home", "dry_run": False}, lambda *_: None)
         imported = time.perf_counter() - started
         while count_pending(box.library.index):
-            time.sleep(0.25)
+            time.sleep(0.5)
         click.echo(
             f"{engine}: imported after {imported:.1f} s, searchable after {time.perf_counter() - started:.1f} s, "
             f"processor {time.process_time() - worked:.1f} s"
