@@ -83,7 +83,8 @@ def decide_problem(library: Library, caller: Caller, problem_id: str, choice: Ch
         recurrence = _find(library, caller, problem_id)
         if (standing := _find_standing(recurrence)) == "dismissed" or standing == choice:
             raise Conflict(f"This problem is {standing} already, so nothing was changed.")
-        ids = dict.fromkeys(one.entry for one in recurrence.troubles)
+        typical = recurrence.rank_troubles()[:1]  # its entry stands for the decision in lists
+        ids = dict.fromkeys(one.entry for one in (*typical, *recurrence.troubles))
         entries = [entry for one in ids if (entry := lookup.get(library.index, one))]
         decision = Decision.about(entries, new_id(), kind=verdicts.KIND, choice=choice, at=library.clock.local())
         decision = replace(decision, questions=tuple(map(verdicts.name_mention, recurrence.troubles)))

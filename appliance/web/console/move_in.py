@@ -10,7 +10,6 @@ from litestar import get, post
 from appliance.client.workspace.kinds import ANYWAY
 from appliance.client.workspace.report import Report
 from appliance.core.access import OWNER
-from appliance.core.counting import counted
 from appliance.core.errors import Invalid
 from appliance.core.names import check_name
 from appliance.exchange.imports import ledger, staging
@@ -20,6 +19,7 @@ from appliance.librarian.agents.authors import list_authors
 from appliance.librarian.projects import list_projects
 from appliance.web.console.field_errors import at_field
 from appliance.web.console.guard import UPLOAD
+from appliance.web.console.outcomes import word_undo
 from appliance.web.console.visit import Page, Segment, TheVisit
 
 MAX_OFFER = 50_000_000  # bytes; it names every file, those of any software too
@@ -94,10 +94,8 @@ def undo(visit: TheVisit, import_id: Segment) -> Page:
     if upload and (upload.stage == "importing" or (upload.report and upload.report["id"] == import_id)):
         moving_in.discard(OWNER)  # its report would no longer be true; while it is under way, this refuses
     undone = undo_import(visit.library, OWNER, import_id)
-    if not undone.left:
-        return visit.go("/move-in", "The import is undone.")
-    stays = f"{counted(len(undone.left), 'file')} of it must stay, such as {undone.left[0].path}."
-    return visit.go("/move-in", f"The import is undone, but {stays} {undone.left[0].reason}", warn=True)
+    said = word_undo(visit.library, undone, "The import", "The import is undone.")
+    return visit.go("/move-in", said, warn=bool(undone.left))
 
 
 def _check_choices(agent: str, project: str, *, anyway: bool = False) -> Choices:

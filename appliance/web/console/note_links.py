@@ -3,7 +3,10 @@
 import re
 from urllib.parse import quote
 
+from markupsafe import Markup
+
 from appliance.core.access import OWNER
+from appliance.core.names import ID_ALPHABET, ID_LENGTH
 from appliance.core.note import Note
 from appliance.index import lookup
 from appliance.librarian.library import Library
@@ -11,6 +14,8 @@ from appliance.librarian.notes.links import follow_link
 from appliance.web.console import ROOT
 
 MOST_FOLLOWED = 500  # targets on one page
+
+_ID = re.compile(rf"\b([{ID_ALPHABET}]{{{ID_LENGTH}}})\b")
 
 
 class NoteLinks:
@@ -30,6 +35,11 @@ class NoteLinks:
     def locate(self, record_id: str) -> str | None:
         note = lookup.get(self._library.index, record_id)
         return _page_of(note) if note else None
+
+    def link_ids(self, sentence: str) -> Markup:
+        """For the box's own sentences, which name a record by its bare id."""
+        parts = ((part, self.locate(part) if at % 2 else None) for at, part in enumerate(_ID.split(sentence)))
+        return Markup().join(Markup('<a href="{}">{}</a>').format(url, part) if url else part for part, url in parts)
 
 
 def _page_of(note: Note) -> str:

@@ -22,6 +22,8 @@ _VERBS = {
     ("candidate", "no"): "Dropped",
     ("secret", "yes"): "Released to {to}",
     ("secret", "no"): "Archived",
+    ("problem", "fixed"): "Marked as fixed",
+    ("problem", "dismiss"): "Dismissed as no problem",
     ("secret", "dismiss"): "Left with its author",
 }
 _CHOICES = {
@@ -68,6 +70,7 @@ class Account:
 def give_account(library: Library, decisions: list[Decision]) -> Account:
     first = decisions[0]
     subjects = [note_id for one in decisions for note_id in ([one.kept] if one.kept else one.note_ids)]
+    subjects = subjects[:1] if first.kind == "problem" else subjects  # the others tell of the same
     replaced = [note_id for one in decisions if one.kept for note_id in one.note_ids if note_id != one.kept]
     named = _name(library, subjects[:MOST_NAMED] + replaced[:MOST_NAMED])
     verb = _VERBS.get((first.kind, first.choice)) or _CHOICES.get(first.choice, first.choice.capitalize())

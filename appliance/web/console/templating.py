@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from appliance.advisor.changes import span
+from appliance.core.access import OWNER
 from appliance.core.clock import Clock
 from appliance.core.counting import counted
 from appliance.core.place import Place, place_of_folder, place_of_path
@@ -17,6 +18,7 @@ from appliance.core.telling_apart import name_apart
 from appliance.core.text import without_markup
 from appliance.dream.report import headline_of
 from appliance.index import lookup
+from appliance.index.outdated import find_outdating
 from appliance.index.passages import BETWEEN_HEADINGS
 from appliance.librarian.library import Library
 from appliance.web.console import markup
@@ -39,6 +41,7 @@ def create_templates(library: Library) -> Environment:
     )
     templates.globals |= {"asset": asset_url, "note_of": functools.partial(lookup.get, library.index)}
     templates.globals["links_from"] = functools.partial(NoteLinks, library)
+    templates.globals["is_outdated"] = lambda one: bool(find_outdating(library.index, [one], OWNER.may_read))
     templates.filters |= {
         "timeline": functools.partial(lay_out_timeline, library.clock),
         "contrasted": markup.mark_change,
@@ -51,6 +54,7 @@ def create_templates(library: Library) -> Environment:
         "headline": headline_of,
         "span": span,
         "matching": markup.mark_matches,
+        "with_links": NoteLinks(library).link_ids,
         "heading": nearest_heading,
         "with_code": with_code,
         "unmarked": unmarked,

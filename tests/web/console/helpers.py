@@ -175,5 +175,6 @@ def fill_with_hostile_text(box):
         *("/", "/review", "/proposals", "/notes", "/histories", "/daily", "/topics", "/board", f"/notes/{entry['id']}"),
         *(f"/notes?{httpx.QueryParams(q=HOSTILE, tag=HOSTILE)}", f"/notes/{note['id']}", f"/notes/{note['id']}/edit"),
         *(f"/dreams/{dream['id']}", f"/tasks/{name}/{name}", f"/drafts/{name}?project={name}"),
+        *(f"/notes/{entry['id']}?q=pwned", f"/notes/{note['id']}?q=pwned", "/histories?q=pwned"),
         *(f"/agents/{name}", f"/agents/{name}/setup", f"/agents/{name}/snapshots/{name}"),
     ]

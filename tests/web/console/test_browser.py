@@ -255,6 +255,40 @@ def test_a_night_that_is_moved_to_later_today_runs(page, start_box, monkeypatch)
     assert len(list(box.data.parent.glob("data-backups/commonplace-2020-05-01-15*"))) == 1
 
 
+def test_moving_in_a_folder_and_opening_a_hit_in_its_day(page, shared, tmp_path):
+    (folder := tmp_path / "clawd" / "memory").mkdir(parents=True)
+    routine = "".join(f"- Round {number} was quiet.\n" for number in range(40))
+    (folder / "2026-03-01.md").write_text(f"## Rounds\n{routine}\n## Roof\n- The gutter overflowed.\n")
+    (folder.parent / "MEMORY.md").write_text("- The ladder is in the shed.\n")
+    resume(page, shared, "/move-in")
+    page.get_by_label("Choose a folder").set_input_files(folder.parent)
+    page.get_by_label("Whose memory").fill("warden")
+    press(page, "Upload and check")
+    shows(page, "would bring 1 note and 41 history entries")
+    press(page, "Import")
+    shows(page, "brought 1 note")
+    page.goto(f"{shared.url}/console")
+    page.keyboard.press("/")
+    page.keyboard.type("gutter\n")
+    page.get_by_role("link", name="Roof").press("Enter")
+    page.locator(".chosen:focus").wait_for()
+    assert 0 < page.locator(".chosen mark").bounding_box()["y"] < 700
+
+
+def test_large_text_fits_a_phone_and_the_keyboard_reaches_every_section(page, shared):
+    page.context.new_cdp_session(page).send("Page.setFontSizes", {"fontSizes": {"standard": 32}})
+    resume(page, shared, "/rules")
+    page.get_by_role("button", name="More").press("Enter")
+    page.keyboard.press("Tab")
+    assert page.evaluate("document.activeElement.innerText").strip() == "Agents"
+    sections = page.get_by_role("navigation", name="Sections").get_by_role("link")
+    for url in sections.evaluate_all("links => links.map(link => link.href)"):
+        page.goto(url)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390, url
+    is_cut = "labels => labels.some(label => label.scrollWidth > label.clientWidth)"
+    assert not page.locator(".sections > * > span:visible").evaluate_all(is_cut)
+
+
 def test_hostile_text_stays_text(page, box):
     paths = fill_with_hostile_text(box)
     enter(page, box, "/settings")

@@ -54,6 +54,6 @@ def test_a_problems_life(box):
         assert look() == []
         dismissed = owner.get(find_page("dismissed"))
         assert "on 6 days" in said(dismissed)
-        assert "Norvik" in said(owner.get("/decisions"))
+        assert re.search("Dismissed as no problem: The <b>Norvik.*Marked as fixed", said(owner.get("/decisions")))
         owner.submit(re.search(r'action="/console(/decisions/\w+/undo)"', dismissed.text)[1])
         assert look() == [("open", 6)]

@@ -70,6 +70,7 @@ def test_today_tells_what_is_new_since_the_last_visit(console):
     ada.patch(f"/notes/{edited['id']}", json={"body": "Clay comes on Friday."}, headers={"If-Match": "*"})
     box.owner.write("The owner knows this.")
     mark_outdated(box, old, new)
+    box.clock.advance(timedelta(minutes=1))
     for _ in range(2):  # looking hides nothing
         learned, changed = re.search("agents learned(.*)What changed(.*)Waiting for you", said(owner.get("/"))).groups()
         assert re.findall("wheel|kiln|Clay|owner knows", learned) == ["wheel"]
