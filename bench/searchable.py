@@ -24,11 +24,9 @@ from bench.harness import RunningBox
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--kernel", type=click.Choice(kernels()), default=kernels()[0], show_default=True)
 def main(folder: Path, kernel: str) -> None:
+    start = functools.partialmethod(embedder.Embedder.__init__, kernel=kernel)  # no setting chooses a kernel
     with (
-        # No setting chooses a kernel.
-        mock.patch.object(
-            embedder.Embedder, "__init__", functools.partialmethod(embedder.Embedder.__init__, kernel=kernel)
-        ),
+        mock.patch.object(embedder.Embedder, "__init__", start),
         tempfile.TemporaryDirectory() as scratch,
         contextlib.closing(RunningBox(Path(scratch))) as box,
     ):
