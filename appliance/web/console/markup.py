@@ -175,7 +175,9 @@ def _cut_near(pieces: Sequence[str], found: Sequence[int], length: int) -> Marku
 
 @functools.lru_cache(maxsize=1)  # a page marks many texts with one search
 def _find_wanted(asked: str | None) -> frozenset[str]:
-    return frozenset(token for term in query.parse(asked).terms for token in term.split()) if asked else frozenset()
+    """Without the symbols inside a term, or a search for 18.3 would mark every decimal."""
+    terms = (term.split() for term in (query.parse(asked).terms if asked else ()))
+    return frozenset(token for tokens in terms for token in tokens if token[0].isalnum() or not tokens[1:])
 
 
 def _mark_words(text: str, wanted: frozenset[str]) -> str:

@@ -50,6 +50,7 @@ def test_marks():
     assert marks(mark_differences("今天玩游戏", "明天玩游戏")) == ["今"]
     assert marks(mark_differences("word " * 2000 + "more", "word " * 2000)) == ["more"]
     assert marks(mark_matches("The backups of Müller's nginx.conf", "the backup muller")) == ["backups", "Müller's"]
+    assert marks(mark_matches("From 54.0 to 18.3", "18.3")) == ["18.3"]
     assert marks(mark_matches("filler " * 300 + "needle", "needle")) == ["needle"]
 
 
