@@ -205,9 +205,10 @@ def test_typed_text_outlasts_the_network_the_session_and_an_agents_edit(page, sh
     text = page.get_by_role("textbox", name="Text")
     text.fill("My text,\nin two lines.")
     shared.owner.patch(f"/notes/{note['id']}", json={"title": "New"}, headers={"If-Match": "*"})
-    page.route("**/edit", lambda route: route.abort("aborted"), times=1)
-    with page.expect_event("requestfailed"):
-        page.get_by_role("button", name="Save").click(no_wait_after=True)
+    page.context.set_offline(True)
+    press(page, "Save")
+    shows(page, "The box cannot be reached")
+    page.context.set_offline(False)
     page.reload()
     shows(page, "What you typed here earlier is back.")
     page.context.clear_cookies()

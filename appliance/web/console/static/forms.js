@@ -19,7 +19,7 @@
   }
 
   function say(form, text) {
-    const note = form.querySelector(".form-note") ?? form.appendChild(document.createElement("p"));
+    const note = form.querySelector("p.form-note") ?? form.appendChild(document.createElement("p"));
     Object.assign(note, { className: "form-note", role: "status", textContent: text });
     return note;
   }
@@ -66,13 +66,28 @@
     if (target.matches("form [data-discard]")) sessionStorage.removeItem(keyOf(target.closest("form")));
   });
 
+  // Typed text leaves its page only once the box is known to be there, or the browser's error page would replace it.
+  let reached = null;
+  async function sendIfReachable(form, button) {
+    try {
+      await fetch("/console/static/icon.svg", { cache: "no-store", signal: AbortSignal.timeout(20_000) });
+    } catch {
+      const note = say(form, "The box cannot be reached, so nothing was sent. What you typed is still here.");
+      (button?.closest(".actions") ?? form).append(note);
+      return note.scrollIntoView({ block: "center" });
+    }
+    reached = form;
+    form.requestSubmit(button);
+    reached = null;
+  }
+
   // On the window, so that it comes after a confirmation that was declined.
   addEventListener("submit", (event) => {
     const form = event.target;
     if (!isPost(form) || event.defaultPrevented) return;
-    if (!navigator.onLine && !["localhost", "127.0.0.1", "[::1]"].includes(location.hostname)) {
+    if (form !== reached && !form.dataset.confirm && form.querySelector("[data-typed]")) {
       event.preventDefault();
-      say(form, "There is no network, so nothing was sent. What you typed is still here.").scrollIntoView({ block: "nearest" });
+      sendIfReachable(form, event.submitter);
     } else if (form.getAttribute("action") === "/console/logout") {
       sessionStorage.clear();
     } else if (hidden(form, "shown")) {
