@@ -24,6 +24,7 @@ def show_differences(text: str, other: str) -> Markup:
     same_start = count_same_start(text, other)
     same_end = count_same_start(text[same_start:][::-1], other[same_start:][::-1])
     start, end = max(0, same_start - AROUND), max(0, same_end - AROUND)
+    start = start and max(start, text.find(" ", start, same_start) + 1)
     marked = mark_differences(text[start : len(text) - end], other[start : len(other) - end])
     runs = [Markup(run) for run in re.split(r"(<mark>.*?</mark>)", marked, flags=re.DOTALL)]
     return _GAP * bool(start) + Markup().join(map(_fold, runs)) + _GAP * bool(end)
