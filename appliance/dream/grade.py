@@ -16,6 +16,7 @@ from appliance.librarian.search.notes_only import MAX_QUERY, find_best_hits
 
 PASS_MARK = 0.6
 BENEFIT_OF_DOUBT = 2  # counted as upheld, so that one objection on a quiet night does not fail it
+BENEFIT_FOR_NEW_NOTES = 5  # a quiet night offers three, and to make none of them harms nothing
 CLOSE_CALL = 0.25  # of an objection
 SHARED_WORDS = 0.7
 LARGE_LOSS = 0.25  # of the active notes
@@ -32,7 +33,9 @@ def passes(marks: Sequence[Mark]) -> bool:
 
 def grade_of(result: PassResult) -> float:
     against = sum(CLOSE_CALL if _is_close_call(one) else 1 for one in result.having("refused"))
-    return (len(result.upheld) + BENEFIT_OF_DOUBT) / (len(result.upheld) + against + BENEFIT_OF_DOUBT)
+    only_creates = all(one.action == "create" for one in result.proposals)
+    in_favour = len(result.upheld) + (BENEFIT_FOR_NEW_NOTES if only_creates else BENEFIT_OF_DOUBT)
+    return in_favour / (in_favour + against)
 
 
 def _is_close_call(proposal: Proposal) -> bool:

@@ -173,6 +173,15 @@ def test_a_night_of_planted_junk_is_rejected_and_asks_nothing(box, monkeypatch):
     assert (report["accepted"], report["reviews"], box.owner.everything("/m/ops")) == (False, [], [])
 
 
+def test_a_few_refused_notes_do_not_spoil_a_quiet_night(box, monkeypatch):
+    dream_with(monkeypatch, keep_everything)
+    scout = box.agent("scout")
+    for line in ("Heartbeat OK, nothing new.", "Checked the inbox: 0 unread.", "Status check: all 4 services up."):
+        log(scout, line, project="ops")
+    report = box.owner.dream()
+    assert (report["accepted"], box.owner.everything("/m/ops")) == (True, [])
+
+
 def test_a_night_that_makes_a_note_of_every_bullet_is_rejected(box, monkeypatch):
     dream_with(monkeypatch, keep_everything)
     move_in(box, distilling.SAMPLES / "orchard", "scout")
