@@ -15,6 +15,7 @@ WITHOUT_A_CALLER = {
     "admin.keys.authenticate",
     "admin.password.check",
     "admin.password.claim",
+    "admin.password.find_salt",
     "admin.password.is_claimed",
     # Checks on a request, which serve no record.
     "admin.quotas.explain_no_room",

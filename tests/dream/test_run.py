@@ -170,17 +170,13 @@ def test_a_merge_is_dropped_when_a_note_is_edited_during_the_dream(box, monkeypa
 
 def test_a_clash_is_put_to_the_owner_once_and_different_facts_are_not(box):
     clash = [box.owner.write(text) for text in ("I love Chinese food", "I hate Chinese food")]
-    for text in (
-        "Ana is Acme's CTO",
-        "Ana administers Acme's GitHub",
-        "Das Lager ist voll.",
-        "Das Lager ist nicht voll.",
-    ):
+    german = [box.owner.write(text) for text in ("Das Lager ist voll.", "Das Lager ist nicht voll.")]
+    for text in ("Ana is Acme's CTO", "Ana administers Acme's GitHub"):
         box.owner.write(text)
     report = box.owner.dream()
-    assert (report["merges"], report["unreadable"]) == ([], 2)
-    [review] = box.owner.everything("/reviews")
-    assert (review["kind"], review["notes"]) == ("conflict", ids(clash))
+    assert report["merges"] == []
+    asked = [(review["kind"], review["notes"]) for review in box.owner.everything("/reviews")]
+    assert sorted(asked) == sorted([("conflict", ids(clash)), ("conflict", ids(german))])
     box.library.nervous.rows("DELETE FROM examined")
     assert box.owner.dream()["reviews"] == []
 

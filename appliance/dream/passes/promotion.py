@@ -88,7 +88,7 @@ def _settle(library: Library, plan: Plan, note: Note, standing: Standing, risen:
     ask = None if stays else _worth_asking(library, note, standing, closed=closed)
     grounds = f"It is {standing.grounds}" if standing.grounds else "It is tagged for sharing"
     doubt = (
-        "that is too little to tell by"
+        "that does not show that it matters outside its task"
         if ask != GLOBAL and note.place.area == "task"
         else "more keys would see it there"
     )

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import msgspec
 from msgspec import Struct
 
+from appliance.core.access import Caller
 from appliance.core.errors import Unavailable
 from appliance.core.settings import WebhookSettings
 from appliance.librarian.library import Library
@@ -78,8 +79,9 @@ def forget(library: Library) -> None:
         library.nervous.remember(_CURSOR, "")
 
 
-def send_test(library: Library, webhook: WebhookSettings) -> None:
+def send_test(library: Library, caller: Caller, webhook: WebhookSettings) -> None:
     """If it is the webhook in use, an earlier failure is over."""
+    caller.require_owner("test a webhook")
     send(webhook, Message("test", "This box can reach you."))
     if webhook.url == library.settings.webhook.url:
         library.troubles.pop(TASK, None)

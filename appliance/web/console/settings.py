@@ -12,6 +12,7 @@ from typing import Any, get_args
 import msgspec
 from litestar import get, post
 
+from appliance.core.access import OWNER
 from appliance.core.errors import CommonplaceError, Invalid
 from appliance.core.names import check_name
 from appliance.core.settings import Section, ServerSettings, Settings, load_settings
@@ -118,7 +119,7 @@ def try_webhook(visit: TheVisit) -> Page:
     with at_field("webhook.url"):
         if not tried.url:
             raise Invalid("Type the webhook's address first.")
-        webhook.send_test(visit.library, tried)
+        webhook.send_test(visit.library, OWNER, tried)
     said = "The test message was delivered." + " The webhook is not saved yet." * (tried != saved.webhook)
     return visit.go_with("/settings", Notice(said, typed=visit.typed()))
 
@@ -143,7 +144,7 @@ def _require_working(visit: Visit, changed: Collection[str], settings: Settings)
                     raise Invalid("There is no such file on the box.")
     if "backup.folder" in changed:
         with at_field("backup.folder"):
-            backups.require_usable_folder(visit.library, settings.backup.folder)
+            backups.require_usable_folder(visit.library, OWNER, settings.backup.folder)
     projects = {"dream.general_project": [settings.dream.general_project], "dream.ask_first": settings.dream.ask_first}
     for setting in projects.keys() & changed:
         with at_field(setting):
