@@ -28,7 +28,7 @@ def filled(keep: Path, notes: int) -> Path:
         suite.prepare(data, Settings(models=ModelSettings(embedder="absent.gguf")))
         with tempfile.TemporaryDirectory() as folder:
             corpus.write_workspace(Path(folder), range(-(notes // NOTES_FOR_A_SECTION) - notes, -notes))
-            command = ["import", folder, "--project", corpus.PROJECTS[0], "--agent", "agent0", "--data", data]
+            command = ["import", folder, "--project", corpus.PROJECTS[0], "--agent", "agent0", "--data", str(data)]
             subprocess.run([sys.executable, "-m", "appliance", *command], capture_output=True, check=True)
         corpus.write_notebook(data, notes)
         serving.owner_key(data)  # which reads the files

@@ -72,6 +72,8 @@ def _pieces(line: str) -> list[str]:
 
 def _fold_case(prose: str, *, shouted: bool) -> str:
     def fold(chunk: re.Match[str]) -> str:
+        if chunk[0].isalpha() and chunk[0].islower():  # most words, and quick to tell
+            return chunk[0]
         word = chunk[0].strip("()[]\"',;:!?.")
         # A mix of cases and digits is a password or a generated id.
         generated = not word.isupper() and word.isalnum() and any(map(str.isdigit, word))

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from datetime import timedelta
 
 from appliance.core.errors import CommonplaceError
 from appliance.dream.problems.news import tell_news
@@ -11,7 +10,7 @@ from appliance.dream.topics.survey import Survey
 from appliance.dream.topics.whispers import choose_whispers
 from appliance.librarian.library import Library
 from appliance.librarian.trusted import extracted_lines
-from appliance.librarian.trusted.views import write_changed_days, write_memory_views
+from appliance.librarian.trusted.views import write_last_day, write_memory_views
 from appliance.nervous.topics import store_topics
 
 
@@ -27,7 +26,7 @@ def prepare_morning(library: Library, survey: Survey | None, report: Report) -> 
     with _reporting(report):
         write_memory_views(library)
     with _reporting(report):
-        write_changed_days(library, since=report.started - timedelta(days=1))
+        write_last_day(library, report.started)
 
 
 @contextlib.contextmanager

@@ -1,7 +1,9 @@
 """One dream: gather; each pass proposes, the grader audits and the journal applies; verify, or take it all back."""
 
 import contextlib
+import os
 import time
+import zlib
 from collections.abc import Sequence
 
 from appliance.core.errors import CommonplaceError, ModelUnavailable
@@ -25,6 +27,7 @@ from appliance.librarian.library import Library
 from appliance.librarian.reviews.questions import are_kept_apart, was_asked
 from appliance.librarian.trusted import changes, indexing
 
+FILES_A_NIGHT = 10_000
 MODELS_UNTIL = 0.9  # of the time limit; applying and verifying must fit in too
 EMBEDDING_SHARE = 0.15  # of the time that is left
 OPINION_SHARE = 0.2  # of the time that is left, for the night model to grade one pass
@@ -35,7 +38,7 @@ def dream(library: Library, report: Report, *, passes: Sequence[Pass] = PASSES) 
     started = time.monotonic()
     try:
         library.wait_until_open()
-        indexing.index_all(library)
+        _catch_up(library)
         with contextlib.closing(NightModels(library, library.settings.dream.minutes * 60 * MODELS_UNTIL)) as models:
             results = _run_passes(library, models, report, passes)
             conclude.conclude(library, report, results)
@@ -52,6 +55,13 @@ def dream(library: Library, report: Report, *, passes: Sequence[Pass] = PASSES) 
     report.troubles = list(dict.fromkeys(report.troubles))
     report.seconds = round(time.monotonic() - started, 2)
     report.summary = reports.summary_of(report)
+
+
+def _catch_up(library: Library) -> None:
+    """The box hears of hand edits as they happen. In case it has missed one, each file is looked at in its turn."""
+    library.wait_for_hand_edits()
+    nights, tonight = library.index.count_files() // FILES_A_NIGHT + 1, library.clock.local().toordinal()
+    indexing.index_all(library, lambda path: (zlib.crc32(os.fsencode(path)) + tonight) % nights == 0)
 
 
 def _run_passes(library: Library, models: NightModels, report: Report, passes: Sequence[Pass]) -> list[PassResult]:

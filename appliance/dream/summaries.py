@@ -12,7 +12,7 @@ from appliance.core.sentences import split_sentences
 from appliance.dream.models import NightModels
 from appliance.dream.night_model import NightModel
 from appliance.dream.wording.faithful import is_faithful
-from appliance.index import lookup
+from appliance.index import lookup, sweeps
 from appliance.index.statements import split_rows, strip_markup
 from appliance.inference.task import Task
 from appliance.librarian.library import Library
@@ -77,7 +77,7 @@ def list_sources(library: Library) -> Iterator[Source]:
         if problem and (entry := lookup.get(library.index, problem.cites[0])):
             heading = (entry.given_title or "").rpartition(" › ")[2]
             yield Source(wordings.name_source(entry.id, problem.title), _as_plain(heading, problem.title), entry)
-    for note in lookup.iterate(library.index, lookup.Filter(readable=lambda _: True, forms=("note",))):
+    for note in sorted(sweeps.list_having(library.index, "cites"), key=lambda note: note.age_key, reverse=True):
         if note.is_distilled and not note.is_distilled_line:
             text = _as_plain(note.given_title or "", note.body)
             yield Source(wordings.name_source(note.id, note.text_hash), text, note)

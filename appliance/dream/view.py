@@ -7,12 +7,12 @@ from functools import cached_property
 from appliance.core.errors import ModelUnavailable
 from appliance.core.note import Note
 from appliance.dream.models import NEIGHBOURS, NightModels
+from appliance.dream.waiting import find_waiting
 from appliance.index import lookup
 from appliance.index.nearby import find_nearby
 from appliance.inference.scores import Entailment
 from appliance.librarian.library import Library
 from appliance.librarian.notes.disagreement import Likeness, make_likeness
-from appliance.nervous.examined import find_unexamined
 
 MOST_FRESH = 20_000  # a night's share of a backlog, which bounds the dream's memory
 FEW_FRESH = 500
@@ -43,7 +43,7 @@ class View:
     @cached_property
     def fresh(self) -> Sequence[Note]:
         """Agents' own writes come before an import's backlog."""
-        waiting = list(find_unexamined(self.library.nervous, self.pass_name, lookup.list_mergeable(self.library.index)))
+        waiting = find_waiting(self.library, self.pass_name, "mergeable")
         self.taken_up.update(waiting[MOST_FRESH:])
         notes = self._eligible(waiting[:MOST_FRESH])
         self.taken_up.update(note.id for note in notes)

@@ -4,7 +4,7 @@ A log is one imported daily file, which is stored as a record for each bullet, o
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from appliance.core.note import Note
@@ -17,6 +17,18 @@ from appliance.index.search.sections import headings_in, in_file_order
 from appliance.index.store import Index
 
 SECTION_BYTES = 1600  # with more, a section is read as the ones under it, or else block by block
+
+_IN_LOGS = f"""
+    WITH named AS (
+        SELECT note, partition, list_key FROM json_each(?) CROSS JOIN notes ON notes.id = value
+        CROSS JOIN partitions USING (partition) WHERE (status, form) = ('active', 'history') AND {NOT_TALK}
+    )
+    SELECT id, text_hash, partition, list_key, age FROM (SELECT note FROM named WHERE list_key IS NULL)
+    CROSS JOIN notes USING (note)
+    UNION ALL SELECT id, text_hash, partition, list_key, age FROM (SELECT DISTINCT partition, list_key FROM named)
+    CROSS JOIN notes INDEXED BY notes_by_list USING (partition, list_key)
+    ORDER BY age DESC
+"""
 
 
 class Log(NamedTuple):
@@ -52,17 +64,26 @@ class Section(NamedTuple):
         return "\n\n".join(parts)
 
 
-def list_logs(index: Index) -> list[Log]:
-    """Of every agent, the one that is dated latest first. Captured talk is no log."""
+def list_logs(index: Index, entries: Iterable[str]) -> list[Log]:
+    """The whole logs that these entries are in, the one that is dated latest first. Captured talk is no log."""
     logs: dict[object, Log] = {}
     with index.reading(slow=True) as db:
-        for entry_id, text_hash, partition, list_key in db.execute(
-            "SELECT id, text_hash, partition, list_key FROM partitions JOIN notes USING (partition)"
-            f" WHERE (status, form) = ('active', 'history') AND {NOT_TALK} ORDER BY age DESC"
-        ):
+        for entry_id, text_hash, partition, list_key, _ in db.execute(_IN_LOGS, (schema.as_json(entries),)):
             log = logs.setdefault(entry_id if list_key is None else (partition, list_key), Log({}))
             log.entries[entry_id] = text_hash
     return list(logs.values())
+
+
+def list_latest_logs(index: Index, entries: int) -> list[Log]:
+    """Those that the latest so many entries are in."""
+    with index.reading(slow=True) as db:
+        found = select(
+            db,
+            "SELECT id FROM partitions CROSS JOIN notes INDEXED BY notes_by_age USING (partition)"
+            f" WHERE (status, form) = ('active', 'history') AND {NOT_TALK} ORDER BY age DESC LIMIT ?",
+            (entries,),
+        )
+    return list_logs(index, (entry for (entry,) in found))
 
 
 def read_lines(index: Index, log: Log) -> list[Line]:

@@ -5,20 +5,10 @@ from collections.abc import Iterable
 from appliance.index import words
 from appliance.index.database import select
 from appliance.index.schema import PASSAGE_MASK, PASSAGE_SHIFT, as_json
-from appliance.index.scope import IN_PARTITIONS, NOT_TALK, Filter, scope_of
+from appliance.index.scope import IN_PARTITIONS, Filter, scope_of
 from appliance.index.search.keywords import Keywords
 from appliance.index.search.query import Query, Term, parse
 from appliance.index.store import Index
-
-
-def list_records(index: Index) -> list[tuple[str, str]]:
-    """The id and text hash of each active note and history entry but captured talk, the latest first."""
-    with index.reading(slow=True) as db:
-        return select(
-            db,
-            "SELECT id, text_hash FROM partitions JOIN notes USING (partition)"
-            f" WHERE status = 'active' AND form != 'plain' AND {NOT_TALK} ORDER BY age DESC",
-        )
 
 
 def find_in_like_words(index: Index, among: Filter, text: str, *, limit: int) -> list[str]:

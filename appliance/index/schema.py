@@ -97,6 +97,7 @@ CREATE INDEX IF NOT EXISTS outdated_by_earlier ON outdated (earlier);
 CREATE INDEX IF NOT EXISTS outdated_by_later ON outdated (later);
 CREATE TABLE IF NOT EXISTS still_current (path TEXT, id TEXT, hash TEXT, PRIMARY KEY (path, id, hash)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS still_current_by_id ON still_current (id, hash);
+CREATE TABLE IF NOT EXISTS bookmarks (name TEXT PRIMARY KEY, value BLOB NOT NULL);
 """
 
 # These are made anew for each embedder.

@@ -100,6 +100,10 @@ class Index:
         with self.writing() as db:
             db.executemany("UPDATE files SET signature = '' WHERE path = ?", [(path,) for path in paths])
 
+    def count_files(self) -> int:
+        with self.reading() as db:
+            return int(db.execute("SELECT count(*) FROM files").get)
+
     def signatures(self) -> dict[str, str]:
         return dict(self.each_signature())
 

@@ -13,18 +13,6 @@ _PAGE = 500
 _CURRENT = "partition IN (SELECT partition FROM partitions WHERE (status, form) = ('active', 'note'))"
 
 
-def current_ids(index: Index) -> Iterator[list[str]]:
-    """In pages."""
-    query = f"SELECT id FROM notes WHERE id > ? AND +{_CURRENT} ORDER BY id LIMIT {_PAGE}"
-    page = [""]
-    while True:
-        with index.reading(slow=True) as db:
-            page = [note_id for (note_id,) in select(db, query, (page[-1],))]
-        if not page:
-            return
-        yield page
-
-
 def in_tasks(index: Index) -> list[str]:
     """The ids of the current notes of every task, the oldest first."""
     with index.reading(slow=True) as db:

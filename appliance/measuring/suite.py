@@ -162,12 +162,16 @@ def measure_moving_in(server: Running, folder: Path, sections: int) -> MovingIn:
     return MovingIn(size / 1e6, seconds, meter.read_watts(seconds))
 
 
-def measure_dream(server: Running, facts: range, *, among: int, settle: bool = True) -> Dreaming:
-    """Write each fact and a restatement of it, and dream while searching for the first `among` notes."""
+def write_twice(wire: serving.Wire, facts: range) -> None:
     for number in facts:
         note = corpus.statement(number)
         for body in (note, f"Noted again: {note[0].lower()}{note[1:]}"):
-            server.wire.call("POST", f"/m/{corpus.project_of(number)}", {"body": body})
+            wire.call("POST", f"/m/{corpus.project_of(number)}", {"body": body})
+
+
+def measure_dream(server: Running, facts: range, *, among: int, settle: bool = True) -> Dreaming:
+    """Write each fact and a restatement of it, and dream while searching for the first `among` notes."""
+    write_twice(server.wire, facts)
     searches: list[float] = []
     with readings.peak_memory(server.pid) as memory:
         report = server.wire.call("POST", "/dreams")

@@ -1,11 +1,13 @@
 """`nervous.db`: one connection, one lock, and a commit that is on disk when it returns."""
 
 import contextlib
+import itertools
+import json
 import logging
 import os
 import secrets
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +22,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+SIFTED_AT_ONCE = 1000
 BEGUN_ANEW = "begun anew"  # a mark: the file was missing beside a notebook
 
 
@@ -101,6 +104,12 @@ class Nervous:
     def row(self, sql: str, *values: Any) -> Any:
         """The first row, or None."""
         return next(iter(self.rows(sql, *values)), None)
+
+    def sift(self, query: str, items: Iterable[object], *values: Any) -> Iterator[Any]:
+        """The one column of a query whose first parameter is the items in JSON. Others get a turn between pages."""
+        remaining = iter(items)
+        while page := list(itertools.islice(remaining, SIFTED_AT_ONCE)):
+            yield from (found for (found,) in self.rows(query, json.dumps(page), *values))
 
     def each(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         with self.transaction() as connection:

@@ -1,20 +1,38 @@
 """What the dream has already looked at, and what the models said, so that a night's cost follows the new notes."""
 
-import itertools
+import contextlib
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from appliance.core.errors import StorageFailed
 from appliance.core.files import digest
 from appliance.core.note import Note
 from appliance.nervous.database import Nervous
 
-_PAGE = 1000
+
+def open_bookmark(nervous: Nervous, pass_name: str) -> str:
+    """How far the pass has come; empty if that is unknown. It is kept as the text hash of no subject."""
+    if found := nervous.row("SELECT text_hash FROM examined WHERE pass = ? AND subject = ''", pass_name):
+        return str(found[0])
+    with contextlib.suppress(StorageFailed):
+        nervous.rows("INSERT INTO examined VALUES (?, '', '')", pass_name)
+    return ""
 
 
-def load_examined(nervous: Nervous, pass_name: str) -> dict[str, str]:
-    """The text hash that each note had when this pass examined it."""
-    return dict(nervous.rows("SELECT subject, text_hash FROM examined WHERE pass = ?", pass_name))
+def move_bookmark(nervous: Nervous, pass_name: str, bookmark: str) -> None:
+    """Unless it has been dropped since it was opened."""
+    nervous.rows("UPDATE examined SET text_hash = ? WHERE pass = ? AND subject = ''", bookmark, pass_name)
+
+
+def drop_bookmarks(nervous: Nervous) -> None:
+    """For when a record waits again though it has not changed."""
+    nervous.rows("DELETE FROM examined WHERE subject = ''")
+
+
+def was_examined(nervous: Nervous, pass_name: str, note_id: str) -> bool:
+    """With any text."""
+    return bool(nervous.row("SELECT 1 FROM examined WHERE pass = ? AND subject = ?", pass_name, note_id))
 
 
 def find_unexamined(nervous: Nervous, pass_name: str, notes: Iterable[tuple[str, str]]) -> Iterator[str]:
@@ -23,9 +41,7 @@ def find_unexamined(nervous: Nervous, pass_name: str, notes: Iterable[tuple[str,
         "SELECT value ->> 0 FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM examined"
         " WHERE pass = ? AND subject = value ->> 0 AND text_hash = value ->> 1) ORDER BY key"
     )
-    remaining = iter(notes)
-    while page := list(itertools.islice(remaining, _PAGE)):
-        yield from (note_id for (note_id,) in nervous.rows(query, json.dumps(page), pass_name))
+    return nervous.sift(query, notes, pass_name)
 
 
 def mark(nervous: Nervous, pass_name: str, notes: Iterable[Note]) -> None:
@@ -35,7 +51,10 @@ def mark(nervous: Nervous, pass_name: str, notes: Iterable[Note]) -> None:
 
 def forget(nervous: Nervous, notes: Iterable[Note]) -> None:
     """Have every pass look at these notes again."""
-    nervous.each("DELETE FROM examined WHERE subject = ?", [(note.id,) for note in notes])
+    if subjects := [(note.id,) for note in notes]:
+        with nervous.transaction():
+            nervous.each("DELETE FROM examined WHERE subject = ?", subjects)
+            drop_bookmarks(nervous)
 
 
 def cache_verdict(nervous: Nervous, asked: Sequence[object], ask: Callable[[], Any]) -> Any:

@@ -1,9 +1,12 @@
 """The stretch that the box lived through before each dream, and how long it had lived when each note came."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from appliance.nervous.database import Nervous
+
+_PAGE = 1000
 
 
 class Night(NamedTuple):
@@ -27,6 +30,14 @@ def find_arrival(nervous: Nervous, note_id: str, *, default: float) -> float:
     return float(found[0]) if found else default
 
 
+def find_unarrived(nervous: Nervous, notes: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """Of these ids with their text hashes, the ids that have no time of arrival."""
+    query = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM arrivals WHERE note = value)"
+    return nervous.sift(query, (note_id for note_id, _ in notes))
+
+
 def add_arrivals(nervous: Nervous, note_ids: Iterable[str], lived: float) -> None:
     """A note that has arrived before keeps its time."""
-    nervous.each("INSERT OR IGNORE INTO arrivals VALUES (?, ?)", [(note_id, lived) for note_id in note_ids])
+    remaining = iter(note_ids)
+    while page := list(itertools.islice(remaining, _PAGE)):
+        nervous.each("INSERT OR IGNORE INTO arrivals VALUES (?, ?)", [(note_id, lived) for note_id in page])

@@ -1,12 +1,13 @@
 """The mentions of troubles and fixes in the histories, by id and hash, and the problems that they belong to."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from appliance.nervous.database import Nervous
+from appliance.nervous.examined import drop_bookmarks
 
 Kind = Literal["trouble", "due", "fixed"]
 Terms = dict[int, float]  # the weight of each, by its hash
@@ -55,6 +56,19 @@ def load_entries_read(nervous: Nervous) -> dict[str, tuple[str, str]]:
     return {entry: (text_hash, reader) for entry, text_hash, reader in nervous.rows("SELECT * FROM entries_read")}
 
 
+def count_entries_read(nervous: Nervous) -> int:
+    return int(nervous.rows("SELECT count(*) FROM entries_read")[0][0])
+
+
+def find_unread(nervous: Nervous, reader: str, entries: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """Of these ids with their text hashes, the ids that this reader has yet to read with that text."""
+    query = (
+        "SELECT value ->> 0 FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM entries_read"
+        " WHERE entry = value ->> 0 AND text_hash = value ->> 1 AND reader = ?)"
+    )
+    return nervous.sift(query, entries, reader)
+
+
 def store_mentions(
     nervous: Nervous, entries: Mapping[str, str], reader: str, found: Iterable[tuple[Mention, bytes]]
 ) -> None:
@@ -82,6 +96,7 @@ def forget_entries(nervous: Nervous, entries: Iterable[str]) -> None:
     listed = json.dumps(list(entries))
     with nervous.transaction():
         nervous.rows(f"DELETE FROM entries_read WHERE entry {_IN_LIST}", listed)
+        drop_bookmarks(nervous)
         gone = nervous.rows(f"DELETE FROM mentions WHERE entry {_IN_LIST} RETURNING problem", listed)
         _renew_problems(nervous, {problem for (problem,) in gone if problem})
 

@@ -5,6 +5,7 @@ import pytest
 
 from appliance.core.errors import Invalid
 from appliance.index import lookup
+from appliance.index.changed import list_changed
 from tests.index.small_index import ALL, HERE, START, THERE, crowd, embed, embed_all, found, ids, note, put
 
 MINUTE = timedelta(minutes=1)
@@ -125,4 +126,4 @@ def test_a_circle_of_successors_ends(index):
 def test_mergeable_lists_the_last_written_first_across_pages(index):
     notes = crowd(1100)
     put(index, *notes, note("x", name="status"), note("y", form="plain"), note("z", status="archived"))
-    assert list(lookup.list_mergeable(index)) == [(each.id, each.text_hash) for each in reversed(notes)]
+    assert list(list_changed(index, "mergeable")) == [(each.id, each.text_hash) for each in reversed(notes)]

@@ -4,6 +4,7 @@ Search finds the rest in the history, so a wrong note costs more than a missed o
 """
 
 import functools
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -21,10 +22,11 @@ from appliance.dream.extract.routine import Recurrence
 from appliance.dream.extract.worth import Worth, weigh
 from appliance.dream.plan import Plan
 from appliance.dream.view import View
+from appliance.dream.waiting import find_waiting
 from appliance.index import logs, lookup
 from appliance.index.logs import Line, Log, Section
 from appliance.librarian.library import Library
-from appliance.nervous.examined import load_examined
+from appliance.nervous.examined import was_examined
 
 MOST_ENTRIES = 20_000  # a night's share of a backlog
 LOOK_BACK = 5_000  # entries that were examined before, to tell what recurs
@@ -36,27 +38,27 @@ _NO_EMBEDDER = "Distilling waits for the embedder."
 
 def distill(view: View) -> Plan:
     library, plan = view.library, Plan()
-    seen = load_examined(library.nervous, view.pass_name)  # entries, and the notes that were made of them
-    waiting: list[Log] = []
-    earlier: list[Log] = []
-    for log in logs.list_logs(library.index):
-        (earlier if log.entries.items() <= seen.items() else waiting).append(log)
-    view.taken_up.update(entry for log in waiting for entry in log.entries if seen.get(entry) != log.entries[entry])
-    if not waiting:
+    entries = find_waiting(library, view.pass_name, "entries")
+    view.taken_up.update(entries)
+    if not entries:
         return plan
+    waiting = logs.list_logs(library.index, entries)
+    latest = logs.list_latest_logs(library.index, LOOK_BACK + sum(len(log.entries) for log in waiting))
+    earlier = (log for log in latest if view.taken_up.isdisjoint(log.entries))
     tonight = list(_read_logs(library, waiting, MOST_ENTRIES))
     recurrence = Recurrence()
-    for lines in (*tonight, *_read_logs(library, earlier, LOOK_BACK)):
-        for section in logs.split_sections(lines):
+    for _, sections in itertools.chain(tonight, _read_logs(library, earlier, LOOK_BACK)):
+        for section in sections:
             recurrence.add(section)
+    was_made = functools.partial(was_examined, library.nervous, view.pass_name)
     try:
         reader = _Reader(view, recurrence)
         tellings: list[Telling] = []
         examined: dict[str, Note] = {}
-        for lines in tonight:
+        for lines, sections in tonight:
             if view.out_of_time():
                 break
-            tellings += (one for one in reader.find_lasting(lines) if one.note.id not in seen)
+            tellings += (one for one in reader.find_lasting(lines, sections) if not was_made(one.note.id))
             examined |= {line.entry.id: line.entry for line in lines}
         notes = _keep_few(_leave_out_known(library, tellings), examined.values())
     except ModelUnavailable as error:
@@ -67,12 +69,15 @@ def distill(view: View) -> Plan:
     return plan
 
 
-def _read_logs(library: Library, wanted: Iterable[Log], most_entries: int) -> Iterator[list[Line]]:
+def _read_logs(
+    library: Library, wanted: Iterable[Log], most_entries: int
+) -> Iterator[tuple[list[Line], list[Section]]]:
     for log in wanted:
         if most_entries <= 0:
             return
         most_entries -= len(log.entries)
-        yield logs.read_lines(library.index, log)
+        lines = logs.read_lines(library.index, log)
+        yield lines, list(logs.split_sections(lines))
 
 
 class _Reader:
@@ -82,8 +87,9 @@ class _Reader:
         self._embedder = view.library.require_embedder(_NO_EMBEDDER)
         self._load_classifier = functools.cache(lambda: load_classifier(view.library, view.models, EXAMPLES))
 
-    def find_lasting(self, lines: Sequence[Line]) -> Iterator[Telling]:
-        for section in logs.split_sections([line for line in lines if not _is_bookkeeping(line.entry)]):
+    def find_lasting(self, lines: Sequence[Line], sections: Iterable[Section]) -> Iterator[Telling]:
+        kept = [line for line in lines if not _is_bookkeeping(line.entry)]
+        for section in sections if len(kept) == len(lines) else logs.split_sections(kept):
             worth = self._weigh(section)
             if worth and is_fit(self._library, note := build_note(self._library, section, worth.kind)):
                 said = tuple(line.text for line in section.lines if normal_form(line.text))

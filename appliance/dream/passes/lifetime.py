@@ -3,12 +3,13 @@
 It is kept beside the counts of use, so that whoever loses those loses this too, and every note starts afresh.
 """
 
+import functools
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from appliance.index import sweeps
+from appliance.dream.waiting import find_waiting
 from appliance.librarian.library import Library
-from appliance.nervous.nights import Night, add_arrivals, add_night, find_arrival, load_nights
+from appliance.nervous.nights import Night, add_arrivals, add_night, find_arrival, find_unarrived, load_nights
 
 JUMP = timedelta(days=300)  # between two dreams; the clock is more likely wrong than the box that idle
 ALWAYS_LIVED = timedelta(days=2)  # of a gap between two dreams, so that a restart loses nothing
@@ -71,5 +72,6 @@ def record_night(library: Library) -> None:
     life = lifetime(library)
     tonight = life.nights[-1]
     add_night(library.nervous, tonight)
-    for page in sweeps.current_ids(library.index):  # a note that a crash leaves out arrives a night later
-        add_arrivals(library.nervous, page, life.total - tonight.lived)
+    # A note that a crash leaves out arrives a night later.
+    new = find_waiting(library, "arrivals", "current", functools.partial(find_unarrived, library.nervous))
+    add_arrivals(library.nervous, new, life.total - tonight.lived)

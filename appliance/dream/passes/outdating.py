@@ -20,11 +20,12 @@ from appliance.dream.outdating.timelines import Change, Telling, Timelines
 from appliance.dream.passes.standing import may_write
 from appliance.dream.plan import Outdate, Plan
 from appliance.dream.view import View
+from appliance.dream.waiting import find_waiting
 from appliance.index import lookup, related
+from appliance.index.changed import count_records
 from appliance.index.outdated import find_outdating, is_kept_current
 from appliance.librarian.library import Library
 from appliance.librarian.notes.dated import is_dated
-from appliance.nervous.examined import find_unexamined
 
 SHARE = 0.25  # of the night's time that is left
 MOST_RECORDS = 10_000  # a night's share of a backlog
@@ -38,13 +39,12 @@ _NO_EMBEDDER = "Finding what is outdated waits for the embedder."
 
 def find_outdated(view: View) -> Plan:
     library, plan = view.library, Plan()
-    records = related.list_records(library.index)
-    waiting = list(find_unexamined(library.nervous, view.pass_name, records))
+    waiting = find_waiting(library, view.pass_name, "records")
     view.taken_up.update(waiting)
     fresh: dict[Place, list[Note]] = defaultdict(list)
     for note in filter(None, (lookup.get(library.index, one) for one in waiting[:MOST_RECORDS])):
         fresh[_find_source(library, note).place].append(note)
-    has_others = len(records) > min(len(waiting), MOST_RECORDS)
+    has_others = count_records(library.index, "records") > min(len(waiting), MOST_RECORDS)
     try:
         for place, notes in fresh.items():
             if place.label in library.settings.dream.asking_first:  # dreams change nothing there unasked

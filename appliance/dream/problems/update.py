@@ -1,5 +1,6 @@
 """Bringing the problems up to date with the histories. Only new entries are read, and grouped with those like them."""
 
+import functools
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -8,7 +9,9 @@ from appliance.core.names import new_id
 from appliance.dream.models import NightModels
 from appliance.dream.problems.labels import Labeller, name_reader
 from appliance.dream.problems.mentions import MentionFinder
+from appliance.dream.waiting import find_waiting
 from appliance.index import logs
+from appliance.index.changed import count_records, list_changed
 from appliance.index.logs import Log
 from appliance.librarian.library import Library
 from appliance.nervous import problems as store
@@ -22,23 +25,32 @@ RELATED_BY_ONE_TERM = 40
 
 def update_problems(library: Library, models: NightModels, out_of_time: Callable[[], bool]) -> None:
     """What it stores follows from the histories alone, which no dream changes. Raises `ModelUnavailable`."""
-    every_log, read = logs.list_logs(library.index), store.load_entries_read(library.nervous)
-    standing = {entry: text_hash for log in every_log for entry, text_hash in log.entries.items()}
-    if gone := read.keys() - standing.keys():
-        store.forget_entries(library.nervous, gone)
-    if not standing:
+    if not count_records(library.index, "entries"):
+        _forget_gone(library)
         return
-    embedder = library.require_embedder("The search for problems waits for the embedder.")
-    reader = name_reader(embedder)
-    waiting = [log for log in every_log if any(read.get(one) != (standing[one], reader) for one in log.entries)]
-    if waiting and not out_of_time():
-        _read_logs(library, MentionFinder(Labeller(library, models, embedder)), reader, waiting, out_of_time)
+    try:
+        embedder = library.require_embedder("The search for problems waits for the embedder.")
+        reader = name_reader(embedder)
+        unread = functools.partial(store.find_unread, library.nervous, reader)
+        if (entries := find_waiting(library, f"problems {reader}", "entries", unread)) and not out_of_time():
+            finder = MentionFinder(Labeller(library, models, embedder))
+            _read_logs(library, finder, reader, logs.list_logs(library.index, entries), out_of_time)
+    finally:
+        _forget_gone(library)
     while not library.closing.is_set() and (new := store.load_waiting(library.nervous, reader, NEW_AT_ONCE)):
         related = store.load_related(library.nervous, reader, new, for_each=RELATED_BY_ONE_TERM, most=MOST_RELATED)
         groups = models.run(_group, new + related)
         store.store_groups(library.nervous, *_name_groups(new + related, groups, is_all=len(related) < MOST_RELATED))
         if out_of_time():
             break
+
+
+def _forget_gone(library: Library) -> None:
+    """Once all the entries have been read, the counts differ only if some that were read are gone."""
+    if store.count_entries_read(library.nervous) not in (0, count_records(library.index, "entries")):
+        standing = (entry for entry, _ in list_changed(library.index, "entries"))
+        if gone := store.load_entries_read(library.nervous).keys() - set(standing):
+            store.forget_entries(library.nervous, gone)
 
 
 def _read_logs(

@@ -14,7 +14,7 @@ import numpy as np
 from appliance.core.names import new_id
 from appliance.core.note import Note
 from appliance.core.place import Place
-from appliance.dream.topics.found import FEWEST_NOTES, RECENT_DAYS, Cluster, Nearness
+from appliance.dream.topics.found import FEWEST_NOTES, RECENT_DAYS, Cluster, Clustering, Nearness
 from appliance.dream.topics.memberships import Memberships
 from appliance.dream.topics.names import name_of
 from appliance.dream.topics.similarity import Likeness, Vectors, groups
@@ -78,20 +78,18 @@ class _Reading:
 
 def find_clusters(
     folder: Path, now: datetime, agents: Sequence[str], former: dict[Place, list[Former]], meaning: Meaning
-) -> list[Cluster]:
-    """The largest first. `now` is on the owner's clock, and `former` has the largest first too."""
+) -> Clustering:
+    """`now` is on the owner's clock, and `former` has the largest first."""
     with points.snapshot(folder) as db:
         places = {place: notes for place, notes in points.shared(db).items() if len(notes) >= FEWEST_NOTES}
         everything = [note for notes in places.values() for note in notes]
         likeness = Likeness((subject_text(note) for note, _ in points.read(db, _sample(everything))), meaning)
         at = _Reading(db, likeness, meaning.thresholds, now, Memberships(folder, now.date()))
-        work = {
-            agent: vectors
-            for agent in agents
-            for _, vectors in at.batches(
-                points.made_since(db, now - timedelta(RECENT_DAYS), limit=OWN_WORK, agent=agent)
-            )
-        }
+        work, oldest = {}, now
+        for agent in agents:
+            its_own = points.made_since(db, now - timedelta(RECENT_DAYS), limit=OWN_WORK, agent=agent)
+            for records, vectors in at.batches(its_own):
+                work[agent], oldest = vectors, min(oldest, *(record.created for record in records.values()))
         found: list[tuple[Cluster, Vectors]] = []
         for place, notes in places.items():
             found += _of_place(at, place, notes, former.get(place, []), work)
@@ -99,7 +97,7 @@ def find_clusters(
         if found:
             _trace(at, found, everything)
     at.memberships.save()
-    return [cluster for cluster, _ in found]
+    return Clustering([cluster for cluster, _ in found], oldest + timedelta(RECENT_DAYS))
 
 
 def _sample(notes: Sequence[tuple[int, str]]) -> list[int]:
@@ -186,7 +184,7 @@ def _admit(at: _Reading, cluster: Cluster, note: Note) -> None:
     _credit(at, cluster, note)
     if at.now - note.created < timedelta(RECENT_DAYS):
         for agent in (note.agent, *note.also_by):
-            cluster.recent[agent] = cluster.recent.get(agent, 0) + 1
+            cluster.recent.setdefault(agent, []).append(note.created)
 
 
 def _credit(at: _Reading, cluster: Cluster, note: Note) -> None:

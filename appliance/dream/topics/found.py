@@ -25,5 +25,11 @@ class Cluster:
     notes: list[str]  # all of them, the most typical first
     forerunner: str | None  # last night's topic that had most of them
     written: dict[str, dict[int, tuple[datetime, str]]] = field(default_factory=dict)  # an agent's last on each day
-    recent: dict[str, int] = field(default_factory=dict)  # how many of the notes each agent has written lately
+    recent: dict[str, list[datetime]] = field(default_factory=dict)  # when each agent wrote its latest of the notes
     near: dict[str, Nearness] = field(default_factory=dict)  # by agent
+
+
+@dataclass(frozen=True)
+class Clustering:
+    clusters: list[Cluster]  # the largest first
+    holds_until: datetime  # while the memory stays as it is; then some agent's recent work is another

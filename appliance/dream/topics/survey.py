@@ -1,18 +1,23 @@
 """The memory's topics, and the agents that have gone quiet on them."""
 
+import contextlib
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
 
+import msgspec
+
+from appliance import __version__
 from appliance.core.access import Caller
+from appliance.core.errors import StorageFailed
 from appliance.core.place import Place
 from appliance.dream.models import NightModels
-from appliance.dream.topics.found import FEWEST_NOTES, Cluster
+from appliance.dream.topics.found import FEWEST_NOTES, Cluster, Clustering
 from appliance.dream.topics.vector_space import Meaning
-from appliance.index import lookup
+from appliance.index import changed, lookup
 from appliance.librarian.admin.keys import caller_of
 from appliance.librarian.library import Library
 from appliance.nervous.topics import Contributor, Silence, Topic, load_silences, load_topics
@@ -28,6 +33,8 @@ SILENT_DAYS = 14
 USUAL_GAPS = 5
 OLD_NEWS = 120  # days
 
+_BOOKMARK = "topics"
+
 
 @dataclass
 class Survey:
@@ -38,16 +45,12 @@ class Survey:
 
 
 def survey_topics(library: Library, models: NightModels) -> Survey:
-    """Stores nothing. Raises `ModelUnavailable`."""
+    """Stores no topic. Raises `ModelUnavailable`."""
     shared = lookup.Filter(readable=lambda place: place.area in ("global", "project"))
     if max(lookup.count_by_place(library.index, shared).values(), default=0) < FEWEST_NOTES:
         return Survey()
-    meaning = Meaning.of(library.require_embedder("Topics wait for the embedder."))
     before, agents, now = load_topics(library.nervous), keyholders(library), library.clock.local()
-    former: dict[Place, list[tuple[str, str, Sequence[str]]]] = defaultdict(list)
-    for topic in before:
-        former[topic.place].append((topic.id, topic.name, topic.notes))
-    survey = Survey(models.run(_find_clusters, library.index.folder, now, list(agents), former, meaning))
+    survey = Survey(_load_or_find_clusters(library, models, before, sorted(agents), now))
     survey.topics = [_topic(cluster, agents, now.date()) for cluster in survey.clusters]
 
     were_quiet = {(topic.id, one.agent) for topic in before for one in topic.agents if one.quiet}
@@ -60,6 +63,27 @@ def survey_topics(library: Library, models: NightModels) -> Survey:
                 news[one.agent].append((topic, one))
     survey.findings = [_finding(library, agent, news[agent]) for agent in sorted(news)]
     return survey
+
+
+def _load_or_find_clusters(
+    library: Library, models: NightModels, before: Sequence[Topic], agents: list[str], now: datetime
+) -> list[Cluster]:
+    """While no record has changed, the notes fall into the same groups."""
+    embedder = library.require_embedder("Topics wait for the embedder.")
+    state = f"{__version__} {changed.describe_state(library.index)} {agents} {now.tzinfo}"
+    with contextlib.suppress(msgspec.DecodeError):
+        stored = changed.load_bookmark(library.index, _BOOKMARK) or b""
+        of_state, made, last = msgspec.json.decode(stored, type=tuple[str, datetime, Clustering])
+        is_told = {cluster.id for cluster in last.clusters} == {topic.id for topic in before}
+        if of_state == state and made <= now < last.holds_until and is_told:
+            return [replace(cluster, forerunner=cluster.id) for cluster in last.clusters]
+    former: dict[Place, list[tuple[str, str, Sequence[str]]]] = defaultdict(list)
+    for topic in before:
+        former[topic.place].append((topic.id, topic.name, topic.notes))
+    found = models.run(_find_clusters, library.index.folder, now, agents, former, Meaning.of(embedder))
+    with contextlib.suppress(StorageFailed):  # the next night is slower, and that is all
+        changed.store_bookmark(library.index, _BOOKMARK, msgspec.json.encode((state, now, found)))
+    return found.clusters
 
 
 def keyholders(library: Library) -> dict[str, list[Caller]]:
@@ -125,7 +149,7 @@ def _find_clusters(
     agents: list[str],
     former: dict[Place, list[tuple[str, str, Sequence[str]]]],
     meaning: Meaning,
-) -> list[Cluster]:
+) -> Clustering:
     from appliance.dream.topics.cluster import find_clusters
 
     return find_clusters(folder, now, agents, former, meaning)

@@ -59,7 +59,8 @@ def _richest(library: Library, agent: str, clusters: Sequence[Cluster]) -> tuple
     lately = (now - timedelta(RECENT_DAYS)).timestamp()
     offers = []
     for cluster in clusters:
-        attention = cluster.recent.get(agent, 0) + sum(used.get(note_id, 0) > lately for note_id in cluster.notes)
+        attention = sum(created.timestamp() > lately for created in cluster.recent.get(agent, ()))
+        attention += sum(used.get(note_id, 0) > lately for note_id in cluster.notes)
         last_whisper = max(whispered.get(note_id, 0) for note_id in cluster.notes)
         if (
             attention >= min(ENOUGH_ATTENTION, ATTENTION * len(cluster.notes))

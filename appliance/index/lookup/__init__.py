@@ -4,12 +4,11 @@ from appliance.index.lookup.alike import (
     find_exact_duplicates,
     find_named,
     find_same_title,
-    list_mergeable,
     list_title_clashes,
     with_body,
 )
 from appliance.index.lookup.notes import get, holds_any, in_file, list_quarantined, list_screened, with_triggers
-from appliance.index.lookup.pages import count_by_place, cursor_at, iterate, list_page
+from appliance.index.lookup.pages import count_by_place, cursor_at, find_places, iterate, list_page
 from appliance.index.lookup.successors import last_successor, merged_into, predecessors
 from appliance.index.scope import Filter
 
@@ -19,13 +18,13 @@ __all__ = [
     "cursor_at",
     "find_exact_duplicates",
     "find_named",
+    "find_places",
     "find_same_title",
     "get",
     "holds_any",
     "in_file",
     "iterate",
     "last_successor",
-    "list_mergeable",
     "list_page",
     "list_quarantined",
     "list_screened",

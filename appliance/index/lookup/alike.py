@@ -1,7 +1,6 @@
 """The active notes that share a body, a title or a name, and those that a dream may merge."""
 
 import itertools
-from collections.abc import Iterator
 
 from appliance.core.note import Note, hash_body
 from appliance.core.place import Place
@@ -65,23 +64,6 @@ def list_title_clashes(index: Index) -> list[list[Note]]:
         )
     groups = [[schema.decode_note(row[2]) for row in group] for _, group in itertools.groupby(found, lambda r: r[:2])]
     return sorted(groups, key=lambda group: group[0].age_key)
-
-
-def list_mergeable(index: Index) -> Iterator[tuple[str, str]]:
-    """The id and text hash of each note that a dream may merge: the last written first, imports last."""
-    after = (schema.AFTER_ALL_TIMES, "")
-    while True:
-        with index.reading() as db:
-            page = select(
-                db,
-                "SELECT written, id, text_hash FROM notes WHERE mergeable AND (written, id) < (?, ?)"
-                " ORDER BY written DESC, id DESC LIMIT ?",
-                (*after, _PAGE),
-            )
-        yield from ((note_id, text_hash) for _, note_id, text_hash in page)
-        if len(page) < _PAGE:
-            return
-        after = (page[-1][0], page[-1][1])
 
 
 def _find_alike(index: Index, place: Place, body: str) -> list[Note]:

@@ -88,6 +88,19 @@ def count_by_place(index: Index, filter: Filter) -> dict[Place, int]:
     return {place: totals[place] for place in sorted(totals, key=lambda place: place.folder)}
 
 
+def find_places(index: Index, filter: Filter) -> set[Place]:
+    """Those that have any note. Where there are many, that is far quicker to tell than their number."""
+    with index.reading() as db:
+        scope = scope_of(db, filter)
+        query = (
+            f"SELECT DISTINCT partition FROM ({scope.notes})"
+            if scope.at_most is not None
+            else "SELECT value FROM json_each(:partitions)"
+            f" WHERE EXISTS (SELECT 1 FROM notes WHERE partition = value {scope.condition})"
+        )
+        return {scope.partitions[partition] for (partition,) in select(db, query, scope.values)}
+
+
 def _age_in(cursor: str) -> str:
     try:
         age = base64.b64decode(cursor + "=" * (-len(cursor) % 4), altchars="-_", validate=True).decode()

@@ -4,7 +4,7 @@ import functools
 import logging
 import os
 import stat
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
@@ -40,16 +40,18 @@ def index_files(library: Library, paths: Iterable[str], *, newcomers: Container[
         return bool(changed)
 
 
-def index_all(library: Library) -> bool:
-    """Find what changed while no one was looking."""
+def index_all(library: Library, is_wanted: Callable[[str], bool] = bool) -> bool:
+    """Find what changed while no one was looking, among all the files or the paths that are wanted."""
     stale: list[str] = []
     gone: list[str] = []
     is_linked = functools.cache(lambda folder: way_out(library.notebook / folder))
     for path, known in library.index.each_signature():
+        if not is_wanted(path):
+            continue
         signature = None if is_linked(path.rpartition("/")[0]) else layout.file_signature(library.notebook, path)
         if signature != known:
             (stale if signature else gone).append(path)
-    stale += filter(layout.is_indexed, library.index.unknown(layout.all_files(library.notebook)))
+    stale += filter(layout.is_indexed, library.index.unknown(filter(is_wanted, layout.all_files(library.notebook))))
     return index_some(library, sorted(stale) + gone)  # in this order, so that a renamed note keeps its vectors
 
 

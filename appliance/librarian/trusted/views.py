@@ -1,15 +1,16 @@
 """Writing `MEMORY.md` and the daily notes into the notebook. They have nothing private in them."""
 
+import contextlib
 import contextvars
 import logging
 import weakref
 from collections.abc import Callable, Collection, Iterable
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from appliance.core.access import Caller
-from appliance.core.errors import CommonplaceError
+from appliance.core.errors import CommonplaceError, StorageFailed
 from appliance.core.place import Place, place_of_path
-from appliance.index import lookup
+from appliance.index import changed, lookup
 from appliance.index.recent import find_touched_times
 from appliance.librarian.library import Library
 from appliance.librarian.trusted.view_files import write_view
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 _NOBODY = Caller(agent="")  # reads every project and history, and has no private place
 MOST_DAYS = 500  # that are rewritten at one look
 
+_DAYS = "daily notes"  # a bookmark
 _begun: "weakref.WeakKeyDictionary[Library, dict[str, object]]" = weakref.WeakKeyDictionary()
 
 
@@ -39,6 +41,15 @@ def write_changed_days(library: Library, *, since: datetime) -> datetime:
     for day in sorted(days)[-MOST_DAYS:]:
         write_daily(library, day)
     return now
+
+
+def write_last_day(library: Library, until: datetime) -> None:
+    """`write_changed_days` for the 24 hours before then, unless no record has changed since this was last done."""
+    state = changed.describe_state(library.index).encode()
+    if state != changed.load_bookmark(library.index, _DAYS):
+        write_changed_days(library, since=until - timedelta(days=1))
+        with contextlib.suppress(StorageFailed):
+            changed.store_bookmark(library.index, _DAYS, state)
 
 
 def write_memory_views(library: Library, places: Collection[Place] | None = None) -> None:

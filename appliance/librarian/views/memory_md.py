@@ -127,7 +127,7 @@ def _read(library: Library, among: lookup.Filter, places: Sequence[Place]) -> It
         sorts += [("written", each, most), ("extracted", each, most // 4), ("line", each, MOST_SINGLE_LINES)]
     for curation, kind, limit in sorts:
         sort = dataclasses.replace(among, curation=curation, kind=kind)
-        present = lookup.count_by_place(library.index, sort)
+        present = lookup.find_places(library.index, sort)
         for place in filter(present.__contains__, places[:MOST_PLACES]):
             here = dataclasses.replace(sort, readable=place.__eq__)
             notes = lookup.list_page(library.index, here, limit=limit)[0]

@@ -180,10 +180,9 @@ def _row(line: str) -> str:
 def _names(note: Note) -> Iterator[str]:
     """Runs of capitalised words. One word alone counts only where no sentence starts with it."""
     text = subject_text(note)
+    marked = re.sub(r"(?<=[\w,]) ", "\0", text)  # the spaces within a sentence
     for spelling in phrases(text).values():
-        if all(word[0].isupper() for word in spelling.split()) and (
-            " " in spelling or re.search(rf"[\w,] {re.escape(spelling)}", text)
-        ):
+        if all(word[0].isupper() for word in spelling.split()) and (" " in spelling or f"\0{spelling}" in marked):
             yield spelling
 
 

@@ -155,7 +155,9 @@ def test_the_audit_stops_other_words_and_a_wider_place(box, monkeypatch, wrong):
 def keep_everything(view):
     index = view.library.index
     sections = (
-        logs.Section(line.headings, (line,)) for one in logs.list_logs(index) for line in logs.read_lines(index, one)
+        logs.Section(line.headings, (line,))
+        for one in logs.list_latest_logs(index, 1000)
+        for line in logs.read_lines(index, one)
     )
     notes = {note.id: note for note in (build_note(view.library, section, "fact") for section in sections)}
     return Plan(changes=[NoteChange("create", note, "Planted.") for note in notes.values()])

@@ -47,7 +47,7 @@ def test_talk_is_no_log_to_the_dream_and_stays_out_of_the_daily_note(box):
     scout, decided = box.agent("scout"), "We decided to move the wiki to Postgres, because SQLite kept locking."
     capture(box, scout, [("What did we decide?", decided)])
     entry = scout.call("POST", "/history", {"body": "Checked the ropes.", "project": "ops"})
-    assert [list(log.entries) for log in logs.list_logs(box.library.index)] == [[entry["id"]]]
+    assert [list(log.entries) for log in logs.list_latest_logs(box.library.index, 100)] == [[entry["id"]]]
     box.owner.dream()
     assert box.owner.search("Postgres") == []
     (day,) = scout.call("GET", "/daily/today")["agents"]
