@@ -58,11 +58,13 @@ class Box:
             rescreen(self.library)
 
     async def from_the_network(self, scope: Any, receive: Any, send: Any) -> None:
-        await (self.console if serves(scope["path"]) else self.api)(scope, receive, send)
+        with self.library.activity.serving():
+            await (self.console if serves(scope["path"]) else self.api)(scope, receive, send)
 
     async def as_owner(self, scope: Any, receive: Any, send: Any) -> None:
         """The application for those who are on the box and may open its data folder: they need no key."""
-        await self.api(scope | {"state": {ON_THE_BOX: True}}, receive, send)
+        with self.library.activity.serving():
+            await self.api(scope | {"state": {ON_THE_BOX: True}}, receive, send)
 
 
 @contextlib.contextmanager

@@ -30,6 +30,13 @@ def due_night(library: Library) -> datetime | None:
     return None
 
 
+def find_next_start(library: Library) -> datetime:
+    now = library.clock.now()
+    today = library.clock.local(now).date()
+    times = (_dream_time(library, today + timedelta(days=ahead)) for ahead in range(3))
+    return next(moment for moment in times if moment > now)
+
+
 def mark_dreamt(library: Library, until: datetime) -> None:
     library.nervous.remember(_LAST_NIGHT, until.isoformat())
 

@@ -52,6 +52,7 @@ class Follower:
             with attempting(library, _READING):
                 if not library.closing.is_set():
                     self._read_changes()
+            library.activity.stir()
             for one in waiting:
                 one.set()
 

@@ -128,6 +128,7 @@ def status(data: Path, as_json: bool) -> None:
                 for one in status["models"]
             ),
             *(["Claim code", f"{code} (for /console/claim)"] for code in [status["claim_code"]] if code),
+            *(["Backlog", waiting] for waiting in status["backlog"]),
             *(["Trouble", trouble] for trouble in status["troubles"]),
             *(
                 ["Secrets", f"{count} to change, as other keys could read them. Run `commonplace secrets list`."]

@@ -26,6 +26,7 @@ from appliance.index import lookup
 from appliance.librarian.library import Library
 from appliance.librarian.reviews.questions import are_kept_apart, was_asked
 from appliance.librarian.trusted import changes, indexing
+from appliance.nervous.nights import store_backlog
 
 FILES_A_NIGHT = 10_000
 MODELS_UNTIL = 0.9  # of the time limit; applying and verifying must fit in too
@@ -47,6 +48,7 @@ def dream(library: Library, report: Report, *, passes: Sequence[Pass] = PASSES) 
             report.troubles += [models.night.trouble] if models.night and models.night.trouble else []
             if not report.dry_run:
                 lifetime.record_night(library)
+                store_backlog(library.nervous, report.waiting)
             if report.accepted and not report.dry_run:
                 survey = next(filter(None, (result.plan.survey for result in results)), None)
                 prepare_morning(library, survey, report)

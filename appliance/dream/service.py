@@ -63,7 +63,7 @@ class Dreamer:
         caller.require_owner("ask for advice")
 
         def in_order() -> T:
-            with self._library.models.turn:
+            with self._library.models.turn, self._library.activity.night_work():
                 return work(self._library)
 
         return self._thread.submit(in_order)
@@ -141,7 +141,7 @@ class Dreamer:
 
     def _work(self, report: Report) -> Report:
         library = self._library
-        with library.models.turn:
+        with library.models.turn, library.activity.night_work():
             with library.journal.working_on(f"dream/{report.id}"):
                 self._dream(report)
             if not report.dry_run and not library.closing.is_set():

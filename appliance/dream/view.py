@@ -91,6 +91,7 @@ class View:
         return make_likeness(self.library.require_embedder("Notes cannot be compared."))
 
     def out_of_time(self) -> bool:
+        self.library.give_way()
         return time.monotonic() > self._until or self.library.closing.is_set()
 
     def _find_neighbours(self, ids: list[str]) -> None:

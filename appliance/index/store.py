@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import json
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,8 +34,9 @@ class IndexedFile:
 class Index:
     """Any thread may use it. Readers see whole updates, and neither wait for the writer nor hold it up."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, before_reading: Callable[[], None] = lambda: None) -> None:
         self.folder = folder
+        self._before_reading = before_reading
         # For `lookup.last_successor`: the value of `state.relinks`, and jumps along chains that hold for that value.
         self.shortcuts: tuple[int, dict[str, str]] = (0, {})
         self.signs = signs.Signs()
@@ -149,6 +150,7 @@ class Index:
 
     def reading(self, *, slow: bool = False) -> contextlib.AbstractContextManager[apsw.Connection]:
         """One unchanging view of the index, for this package's queries. Do not nest them."""
+        self._before_reading()
         return (self._searches if slow else self._lookups).snapshot()
 
     @contextlib.contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from appliance.core.activity import Activity
 from appliance.core.clock import Clock
 from appliance.core.errors import ModelUnavailable, Unavailable
 from appliance.core.settings import Settings
@@ -49,7 +50,7 @@ class Library:
         self.journal = Journal(data / "journal", self.notebook)
         self.decisions = Decisions(self.notebook, clock)
         self.purged = Purged(self.notebook)
-        self.index = Index(data / "index")
+        self.index = Index(data / "index", self.give_way)
         self._choosing_embedder = threading.Lock()
         self.keys = Keys(self.nervous)
         self.questions = Questions(self.nervous)
@@ -65,7 +66,8 @@ class Library:
         self._writer: int | None = None  # the thread that has the lock
         self.opened = threading.Event()  # the index has caught up with the notebook
         self.unindexed = 0  # files that the index has yet to read
-        self.work_waiting = threading.Event()  # set to have the background tasks look for work
+        self.work_waiting = threading.Event()  # set to have vectors made at once
+        self.activity = Activity()  # stirred by requests, hand edits and the box's own news
         self.troubles: dict[str, str] = {}  # what background work has failed at, by task
         # Returns when the index has followed every hand edit so far. Only a server follows them as they happen.
         self.wait_for_hand_edits: Callable[[], None] = lambda: None
@@ -91,6 +93,11 @@ class Library:
                 yield
             finally:
                 self._writer = outer
+
+    def give_way(self) -> None:
+        """For long work to call often; each look at the index does. A writer goes on, as requests may wait for it."""
+        if self._writer != threading.get_ident():
+            self.activity.give_way()
 
     def assert_writing(self) -> None:
         assert self._writer == threading.get_ident(), "This may only be called within `library.writing()`."

@@ -12,6 +12,7 @@ class LeaseTimers:
         self._started: dict[Named, float] = {}  # on the monotonic clock
 
     def restart(self, lease: Named, *, ago: float = 0) -> None:
+        self._uptime.expect_beat()
         self._started[lease] = self._clock.monotonic() - ago
 
     def elapsed(self, lease: Named) -> float:

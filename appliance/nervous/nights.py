@@ -7,6 +7,7 @@ from typing import NamedTuple
 from appliance.nervous.database import Nervous
 
 _PAGE = 1000
+_BACKLOG = "dream backlog"
 
 
 class Night(NamedTuple):
@@ -22,6 +23,15 @@ def load_nights(nervous: Nervous) -> list[Night]:
 
 def add_night(nervous: Nervous, night: Night) -> None:
     nervous.rows("INSERT INTO nights VALUES (NULL, ?, ?, ?)", *night)
+
+
+def store_backlog(nervous: Nervous, records: int) -> None:
+    """How many the last dream did not come to."""
+    nervous.remember(_BACKLOG, str(records))
+
+
+def load_backlog(nervous: Nervous) -> int:
+    return int(nervous.recall(_BACKLOG) or 0)
 
 
 def find_arrival(nervous: Nervous, note_id: str, *, default: float) -> float:

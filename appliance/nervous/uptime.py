@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from appliance.core.clock import Clock
 
 BEAT_EVERY = 5.0  # seconds
-FROZEN_AFTER = 3 * BEAT_EVERY
+FROZEN_IF_LATE = 2 * BEAT_EVERY
 
 
 class Uptime:
@@ -14,12 +14,18 @@ class Uptime:
         self._clock = clock
         self._since = clock.monotonic()
         self._started = clock.now()
-        self._last_beat: float | None = None  # in real time, which a moved clock does not touch
+        self._next_beat: float | None = None  # in real time, which a moved clock does not touch
 
-    def beat(self) -> None:
-        """The server calls this steadily. A gap shows that it was stopped or its machine paused."""
+    def beat(self, next_within: float = BEAT_EVERY) -> None:
+        """The server says when it will call again. If it is late, it was stopped or its machine paused."""
         self.since()
-        self._last_beat = time.monotonic()
+        self._next_beat = time.monotonic() + next_within
+
+    def expect_beat(self) -> None:
+        """There is something to watch, so a server that has been resting will call `beat` soon."""
+        self.since()
+        if self._next_beat is not None:
+            self._next_beat = min(self._next_beat, time.monotonic() + BEAT_EVERY)
 
     def start_over(self) -> None:
         self._since, self._started = self._clock.monotonic(), self._clock.now()
@@ -30,7 +36,7 @@ class Uptime:
 
     def since(self) -> float:
         """A reading of the monotonic clock."""
-        if self._last_beat is not None and time.monotonic() - self._last_beat > FROZEN_AFTER:
+        if self._next_beat is not None and time.monotonic() - self._next_beat > FROZEN_IF_LATE:
             self.start_over()
         return self._since
 

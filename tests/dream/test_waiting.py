@@ -9,7 +9,7 @@ from appliance.dream import run, waiting
 from appliance.dream.waiting import find_waiting
 from appliance.index import lookup
 from appliance.inference.child import Child
-from appliance.librarian.admin.reindex import reindex
+from appliance.librarian.admin.reindex import rebuild_index
 from appliance.nervous import examined
 from tests.dream.passes.test_patterns import BACKUPS, TIMEOUTS
 
@@ -58,7 +58,7 @@ def test_a_note_that_is_forgotten_or_changed_behind_a_rebuild_waits_again(look, 
     file = box.notebook / note["path"]
     with box.library.writing():
         file.write_text(file.read_text().replace("Port 80.", "Port 81."))
-        reindex(box.library, OWNER)
+        rebuild_index(box.library, OWNER)
     assert look()[1] == {note["id"]}
 
 

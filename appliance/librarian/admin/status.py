@@ -23,6 +23,7 @@ from appliance.librarian.trusted import backups, extracted_lines
 from appliance.librarian.trusted.file_warnings import FileWarning, find_damaged_records, list_warnings
 from appliance.nervous.database import BEGUN_ANEW
 from appliance.nervous.last_copy import Copy, find_last_copy
+from appliance.nervous.nights import load_backlog
 
 SAMPLE = 200
 FOREIGN_SHARE = 0.2
@@ -51,6 +52,7 @@ class Status(Health, frozen=True):
     models: list[ModelState]
     troubles: list[str]  # what keeps the box from its work, and what to do about it
     advice: list[str]  # what works, and could be better
+    backlog: list[str]  # the work that is waiting, which is why the box may be busy
     last_backup: str | None
     last_copy: Copy | None  # on another machine
     warnings: list[FileWarning]
@@ -86,6 +88,7 @@ def status(library: Library, caller: Caller) -> Status:
         models=[ModelState(role, library.models.in_use(role), library.models.trouble(role)) for role in ROLES],
         troubles=_troubles(library) + records,
         advice=_advice(library, caller),
+        backlog=_describe_backlog(library),
         last_backup=next(map(str, backups.find_backups(library)), None),
         last_copy=find_last_copy(library.nervous),
         warnings=[*list_database_warnings(library), *list_warnings(library)],
@@ -118,6 +121,17 @@ def list_database_warnings(library: Library) -> list[FileWarning]:
         )
         warnings.append(FileWarning("nervous.db", lost))
     return warnings
+
+
+def _describe_backlog(library: Library) -> list[str]:
+    without_vectors = vectors.count_pending(library.index)
+    making = "The box is making them." if library.models.embedder() else "They wait for the embedder."
+    waiting = [
+        (library.unindexed, "Files that the index has yet to read: {:,}."),
+        (without_vectors, f"Records that are found by keyword only, until they have their vectors: {{:,}}. {making}"),
+        (load_backlog(library.nervous), "Records that the last dream left for the next: {:,}."),
+    ]
+    return [sentence.format(count) for count, sentence in waiting if count]
 
 
 def _advice(library: Library, caller: Caller) -> list[str]:

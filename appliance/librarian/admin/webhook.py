@@ -42,7 +42,7 @@ class Messenger:
         if not library.nervous.recall(_CURSOR):
             library.nervous.remember(_CURSOR, str(library.events.head))
         self._cursor = library.events.known_cursor(int(library.nervous.recall(_CURSOR) or 0))
-        self._reviews_due = 0.0
+        self.reviews_due = 0.0
 
     def tell_news(self, deliver: Callable[[Message], None]) -> None:
         """Many events of one topic make one message. What `deliver` raises on is told again by the next call."""
@@ -53,14 +53,14 @@ class Messenger:
             if line := _line(posted.event):
                 lines.setdefault(posted.event.topic, {})[line] = None
             if posted.event.topic.startswith("dream."):
-                self._reviews_due = 0.0
+                self.reviews_due = 0.0
         for topic, said in lines.items():
             more = [f"And {len(said) - MOST_LINES} more."] * (len(said) > MOST_LINES)
             deliver(Message(topic, "\n".join([*list(said)[:MOST_LINES], *more])))
         if lines:
             library.nervous.remember(_CURSOR, str(head))
         self._cursor = head
-        if library.opened.is_set() and library.clock.monotonic() >= self._reviews_due:
+        if library.opened.is_set() and library.clock.monotonic() >= self.reviews_due:
             self._tell_reviews(deliver)
 
     def _tell_reviews(self, deliver: Callable[[Message], None]) -> None:
@@ -70,7 +70,7 @@ class Messenger:
         if new := len(waiting - told):
             deliver(Message("review.new", f"{new} new review{'s' * (new > 1)}; {len(waiting)} open in all."))
             library.nervous.remember(_REVIEWS, " ".join(waiting))
-        self._reviews_due = library.clock.monotonic() + REVIEWS_EVERY
+        self.reviews_due = library.clock.monotonic() + REVIEWS_EVERY
 
 
 def forget(library: Library) -> None:

@@ -142,11 +142,11 @@ def list_runs(library: Library, caller: Caller, name: str, *, project: str | Non
     return RUNS.newest(library.nervous, named, limit)
 
 
-def notice_misses(library: Library) -> None:
-    """It writes only when a job is overdue."""
+def notice_misses(library: Library) -> datetime | None:
+    """It writes only when a job is overdue. Returns the earliest time at which one is or was due."""
     with library.events.transaction():
-        for named, job in JOBS.all(library.nervous):
-            _with_misses(library, named, job)
+        watched = [_with_misses(library, named, job) for named, job in JOBS.all(library.nervous)]
+    return min((job.due for job in watched if job.schedule and job.due), default=None)
 
 
 def _job(library: Library, caller: Caller, named: Named) -> Job:

@@ -125,10 +125,11 @@ def list_leases(library: Library, caller: Caller, *, project: str | None = None)
         ]
 
 
-def notice_lapses(library: Library) -> None:
+def notice_lapses(library: Library) -> bool:
+    """Returns whether any lease is still held."""
     with library.events.transaction():
-        for named, terms in LEASES.all(library.nervous):
-            _unless_lapsed(library, named, terms)
+        watched = [_unless_lapsed(library, named, terms) for named, terms in LEASES.all(library.nervous)]
+    return any(terms.holder for terms in watched)
 
 
 def _deputies(library: Library, caller: Caller, named: Named, names: tuple[str, ...], old: Terms) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ def announce(
     """Post one of the box's own events. To make it one step with a change, use `library.events.transaction()`."""
     now, plain = library.clock.now(), msgspec.to_builtins(data)
     event = Event(id=0, topic=topic, body=body, data=plain, agent=None, project=place.label, to=None, created=now)
+    library.activity.stir()
     return library.events.append(event, place)
 
 

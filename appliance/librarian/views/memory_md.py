@@ -66,6 +66,7 @@ def render_readable(
     ranked: list[Entry] = []
     repeated, room, waiting = set(), tokens, []
     for turn in sorted(turns, key=lambda turn: turn[:2]):
+        library.give_way()
         if room < 0:
             waiting.append(turn.entry)
         elif said.add_line(turn.entry.line):
@@ -78,6 +79,7 @@ def render_readable(
     outline = Outline(library, project, [*ranked, *waiting], total=total, known=len(known), tokens=tokens)
     fits, too_many = 0, len(ranked) + 1
     while too_many - fits > 1:
+        library.give_way()
         count = (fits + too_many) // 2
         fits, too_many = (count, too_many) if estimate_tokens(outline.render(count)) <= tokens else (fits, count)
     return outline.render(fits)
@@ -99,6 +101,7 @@ def _take_turns(library: Library, notes: list[Note]) -> Iterator[_Turn]:
     cited = Counter(one for one, _ in citing)
     taken: Counter[object] = Counter()
     for note in sorted(notes, key=lambda note: -_weight(note, cited[note.id])):
+        library.give_way()
         if note.id not in of_files:
             curation = classify(note)
             section = "document" if is_document(note) else curation if TIERS[curation] > 1 else note.kind

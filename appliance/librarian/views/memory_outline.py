@@ -148,6 +148,7 @@ def _build_bullet(library: Library, line: Line) -> str:
 
 
 def _build_item(library: Library, entry: Entry) -> _Item:
+    library.give_way()
     note = entry.line.entry
     disputed = "conflict" in find_open_about(library, note)
     tail = f"({library.clock.local(note.created):%Y-%m-%d}, `{note.id}`)"
