@@ -20,7 +20,7 @@ from appliance.measuring.serving import Running, Wire, timed
 from bench.rivals import RIVALS, Rival
 
 CALLS = 200
-REALLY_WRITTEN = 1000  # notes; a peer takes so long over more that they go straight into its database
+REALLY_WRITTEN = 100  # notes; a peer takes so long over more that they go straight into its database
 
 Rows = dict[str, tuple[float, float]]
 Calls = dict[str, tuple[Callable[[Wire, int], object], tuple[Sequence[int], Sequence[int]]]]  # with each side's notes
@@ -60,17 +60,17 @@ def alternate(first: Running, second: Running, calls: Calls) -> Rows:
     return {name: (1000 * median(ours), 1000 * median(theirs)) for name, (ours, theirs) in times.items()}
 
 
-def side_by_side(us: Running, peer: Running, notes: int) -> Rows:
+def side_by_side(us: Running, peer: Running, notes: int, *, has_stand_ins: bool) -> Rows:
     new, asked = range(notes, notes + CALLS), suite.spread(notes, CALLS)
     calls: Calls = {"write": (lambda wire, number: wire.write(number), (new, new))}
     calls["search"] = lambda wire, number: wire.search(number), (asked, asked)
     rows = alternate(us, peer, calls)
 
     def found(server: Running) -> float:
-        among = suite.spread(min(notes, REALLY_WRITTEN), 50)
+        among = suite.spread(notes, 50)
         return mean(corpus.note_and_question(number)[0] in server.wire.search(number) for number in among)
 
-    if notes <= REALLY_WRITTEN:
+    if not has_stand_ins:
         rows["share of notes found"] = found(us), found(peer)
     for number in asked:
         arguments = {"name": "memory_search", "arguments": {"query": corpus.note_and_question(number)[1]}}
@@ -105,7 +105,7 @@ def compare(keep: Path, notes: int, rival: Rival, venv: Path, *, starts: int) ->
     with borrowed(filled_ours(keep, notes)) as ours, borrowed(filled_theirs(keep, notes, rival, venv)) as theirs:
         key = serving.owner_key(ours)  # which also reads the copied files again
         with serving.our_server(ours, key) as us, rival.serve(venv, theirs) as peer:
-            rows = side_by_side(us, peer, notes)
+            rows = side_by_side(us, peer, notes, has_stand_ins=bool(rival.copy_in) and notes > REALLY_WRITTEN)
         seconds: tuple[list[float], list[float]] = [], []
         for _ in range(starts):
             for side, starting in enumerate((serving.our_server(ours, key), rival.serve(venv, theirs))):

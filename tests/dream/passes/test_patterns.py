@@ -111,7 +111,7 @@ def test_a_place_too_large_to_group_whole_still_has_all_its_notes_in_topics(box,
     found = cluster.find_clusters(
         box.library.index.folder, box.clock.local(), [], {}, Meaning.of(box.library.embedder())
     )
-    assert [len(set(cluster.notes)) for cluster in found] == [20, 16]
+    assert [len(set(cluster.notes)) for cluster in found.clusters] == [20, 16]
 
 
 def test_an_agent_gone_quiet_is_reported_once(box, dream):
