@@ -7,6 +7,7 @@ from appliance.core.wording.diff import Diff
 from appliance.dream.plan import Grading, Merge
 from appliance.dream.wording.passages import find_passages, make_legible
 from appliance.dream.wording.titles import find_lost_value, list_lost_words
+from appliance.dream.wording.vetoes import may_narrow
 from appliance.inference.calibration import Name, Signs, load_calibration, weigh_odds
 from appliance.librarian.notes.disagreement import LONGEST
 
@@ -37,6 +38,8 @@ def audit(merge: Merge, grader: Grading) -> Verdict:
     verdict = Verdict(True, None, "The two notes have the same text.")
     if normal_form(survivor.body) != normal_form(copy.body):
         verdict = _grade(survivor.body, copy.body, grader, "the two notes say the same")
+        if verdict.upheld and _is_narrowed(Diff(*find_passages(survivor.body, copy.body))):
+            return Verdict(False, verdict.score, "The longer note may limit what the other says.", is_close_call=True)
     if lost := find_lost_value(survivor, copy):
         return Verdict(False, None, f"Only one of the titles says “{lost}”.")
     if verdict.upheld and list_lost_words(survivor, copy):
@@ -70,6 +73,11 @@ def list_signs(survivor: str, copy: str, grader: Grading) -> tuple[Name, Signs] 
         "doubt within one frame": -doubt * diff.frame,
         "doubt about moved words": -doubt * (diff.is_rewired or diff.is_displaced) * min(diff.shares),
     }
+
+
+def _is_narrowed(diff: Diff) -> bool:
+    """The grader takes "is closed on Mondays" to mean "is closed"."""
+    return len(diff.edits) == 1 and not diff.edits[0][1] and may_narrow(diff)
 
 
 def _grade(survivor: str, copy: str, grader: Grading, claim: str) -> Verdict:

@@ -82,7 +82,7 @@ def test_objects_whatever_reason_the_merge_gives(grader, copy, survivor):
 @pytest.mark.parametrize(
     ("copy", "survivor"),
     [
-        ("Der Antrag wurde genehmigt.", "Man hat den Antrag genehmigt."),
+        ("申请已经批准了。", "申请获得了批准。"),
         ("The pump is in the shed. " * 60, "The shed is where the pump is. " * 60),
     ],
 )
