@@ -93,6 +93,19 @@ class Diff:
         return next(((ours, theirs) for (ours, here), (theirs, there) in product(*slots) if here & there), None)
 
     @cached_property
+    def modifiers(self) -> list[tuple[Token, Token]]:
+        """Two words that stand before the same one: "the staging cluster", "the production cluster"."""
+        ours, theirs = (
+            {
+                head.key: word
+                for word, head in pairwise(row)
+                if word.sort == head.sort == "word" and word in own and head not in own and len(head.text) > 1
+            }
+            for row, own in zip(self.rows, self.own, strict=True)
+        )
+        return [(word, theirs[head]) for head, word in ours.items() if head in theirs]
+
+    @cached_property
     def disorder(self) -> float:
         """The share of the common content that has moved."""
         common = {token.key for token in self.content[0]} & {token.key for token in self.content[1]}

@@ -12,7 +12,7 @@ from appliance.dream.night.reading import LONGEST
 from appliance.dream.plan import Memory, Merge
 from appliance.dream.wording.passages import find_passages, pair_with_premises
 from appliance.dream.wording.titles import find_lost_value, list_lost_words
-from appliance.dream.wording.vetoes import find_veto
+from appliance.dream.wording.vetoes import find_other_modifier, find_veto
 from appliance.librarian.notes.disagreement import LONGEST as LONGEST_NOTE
 
 # Likenesses, by the embedder:
@@ -44,6 +44,8 @@ def check_merge(merge: Merge, memory: Memory) -> Verdict:
     is_judged = memory.judge_reads(f"{ours}\n{theirs}")
     if veto := find_veto(diff if is_judged else _respell_nouns(diff, memory)):
         return Verdict(False, None, f"The notes differ: {veto}.")
+    if words := find_other_modifier(diff, memory.likeness):
+        return Verdict(False, None, f"One note says “{words[0]}” where the other says “{words[1]}”.")
     is_suspect = len(ours) > _MUCH_LONGER * len(theirs) and diff.shares[1] < _NEARLY_ALL
     if is_suspect and not is_judged:
         return Verdict(False, None, "The longer note lacks words of the shorter one.")

@@ -9,7 +9,7 @@ from appliance.core.text import normal_form
 from appliance.core.wording.diff import Diff, substitute
 from appliance.dream.wording.passages import find_passages, list_role_swaps, pair_with_premises
 from appliance.dream.wording.titles import find_lost_value, list_lost_words, pair_titles
-from appliance.dream.wording.vetoes import find_veto, may_narrow
+from appliance.dream.wording.vetoes import find_other_modifier, find_veto, may_narrow
 from appliance.inference.calibration import Signs, load_calibration, weigh_odds
 from appliance.inference.scores import Entailment, Judging
 from appliance.librarian.notes.disagreement import LONGEST, Likeness
@@ -79,7 +79,7 @@ def list_signs(survivor: str, copy: str, judge: Judging, likeness: Likeness) -> 
         return _UNREAD
     if back.entails < _UNSUPPORTED and may_narrow(diff):
         return _APART
-    if words := _find_unexplained(diff, judge, likeness):
+    if words := _find_unexplained(diff, judge, likeness) or find_other_modifier(diff, likeness):
         reason = f"The notes say the same only if “{words[0]}” means “{words[1]}”."
         return Finding("likely" if min(forth.entails, back.entails) >= _SURE else "unsure", reason, 0.5)
     by_sentence = [judge.score(*pair) for pair in pair_with_premises(*diff.texts)]

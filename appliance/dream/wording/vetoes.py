@@ -7,6 +7,7 @@ from itertools import combinations, pairwise
 from appliance.core.language import words
 from appliance.core.wording.diff import ARTICLES, Diff, Phrase
 from appliance.core.wording.tokens import Token
+from appliance.librarian.notes.disagreement import Likeness
 
 
 def _group(groups: str) -> dict[str, int]:
@@ -24,6 +25,7 @@ _TO_COME = words("will going plan plans planned scheduled intend intends")
 _DONE = words("was were has have had did took")
 # What may join a further statement to one that stays whole.
 _ASIDES = words(", and because which who that")
+_ALIKE_MODIFIERS = 0.7
 # A picture that opens a note is an ornament, unless it is one of these.
 _REFUSALS = frozenset("❌❎✗✘✖☒🚫⛔🛑🔴👎❓❔⏳🚧")
 
@@ -48,6 +50,12 @@ def may_narrow(diff: Diff) -> bool:
     limiting = {token for token in own if not (token.key.startswith("month ") or token.sort == "identifier")}
     mixed = (clause for clause in clauses if limiting.intersection(clause) and not own.issuperset(clause))
     return any(2 * len(own.intersection(clause)) <= len(clause) + 1 for clause in mixed)
+
+
+def find_other_modifier(diff: Diff, likeness: Likeness) -> tuple[str, str] | None:
+    """Two unlike words before the same one. In a retelling, every model takes "staging" for "production" there."""
+    words = ((ours.text, theirs.text) for ours, theirs in diff.modifiers)
+    return next((pair for pair in words if likeness(*pair) < _ALIKE_MODIFIERS), None)
 
 
 def list_lost_values(diff: Diff) -> list[Token]:
