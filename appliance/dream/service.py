@@ -64,7 +64,9 @@ class Dreamer:
 
         def in_order() -> T:
             with self._library.models.turn, self._library.activity.night_work():
-                return work(self._library)
+                done = work(self._library)
+            give_back_memory()
+            return done
 
         return self._thread.submit(in_order)
 

@@ -138,10 +138,11 @@ def measure(settings: Settings, *, notes: int, quick: bool, progress: Callable[[
 
 
 def prepare(data: Path, settings: Settings) -> None:
-    """A data folder with these models, which fetches nothing and does nothing at night."""
+    """A data folder with these models, which fetches nothing and does nothing at night or between calls."""
     chosen = msgspec.structs.asdict(settings.models) | {"fetch": False}
     lines = ["[models]", *(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in chosen.items())]
-    lines += ["[dream]", "nightly = false", f"threads = {settings.dream.threads}", "[backup]", "nightly = false"]
+    lines += ["[dream]", "nightly = false", "check_minutes = 0", f"threads = {settings.dream.threads}"]
+    lines += ["[backup]", "nightly = false"]
     data.mkdir(parents=True, exist_ok=True)
     (data / FILE_NAME).write_text("\n".join(lines))
 
