@@ -7,6 +7,7 @@ from appliance.advisor import proposal as proposals
 from appliance.advisor.apply import carry_out
 from appliance.advisor.citations import broken_citation
 from appliance.advisor.proposal import PROPOSALS, Proposal, State
+from appliance.advisor.withdrawn import follow_verdict
 from appliance.core.access import Caller
 from appliance.core.errors import Conflict
 from appliance.librarian.library import Library
@@ -22,14 +23,14 @@ def list_proposals(
 ) -> ProposalPage:
     """The latest first."""
     caller.require_owner("list the proposals")
-    found = [one for one in PROPOSALS.each(library) if state in (None, one.state)]
-    found = [one for one in found if cursor is None or one.id < cursor]
+    found = [follow_verdict(library, one) for one in PROPOSALS.each(library) if cursor is None or one.id < cursor]
+    found = [one for one in found if state in (None, one.state)]
     return ProposalPage(found[:limit], found[limit - 1].id if found[limit:] else None)
 
 
 def read_proposal(library: Library, caller: Caller, proposal_id: str) -> Proposal:
     caller.require_owner("read a proposal")
-    return PROPOSALS.load(library, proposal_id)
+    return follow_verdict(library, PROPOSALS.load(library, proposal_id))
 
 
 def approve(library: Library, caller: Caller, proposal_id: str) -> Proposal:
@@ -51,7 +52,7 @@ def undo(library: Library, caller: Caller, proposal_id: str) -> Proposal:
 def _decide(library: Library, proposal_id: str, state: State, *, after: tuple[State, ...]) -> Proposal:
     """Deciding the same again changes nothing, so a retry is safe."""
     with library.writing():
-        proposal = PROPOSALS.load(library, proposal_id)
+        proposal = follow_verdict(library, PROPOSALS.load(library, proposal_id))
         if proposal.state == state:
             return proposal
         if proposal.state not in after:

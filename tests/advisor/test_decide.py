@@ -5,6 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from appliance.advisor.changes import Rule, find_fault, plain_line
+from appliance.core.access import OWNER
+from appliance.librarian.problem_decisions import decide_problem
+from appliance.librarian.reviews.decide import undo_decision
 from tests.advisor.fleet import (
     NO_MODEL,
     advise,
@@ -65,6 +68,21 @@ def test_a_rule_says_whose_words_it_shows_and_its_undo_keeps_the_owners_lines(bo
     assert decide(box, made, "undo")["state"] == "undone"
     assert rules.read_bytes() == b"# Rules\r\n- Be brief.\r\n- Be kind.\r\n"
     assert advise(box) == []
+
+
+def test_a_proposal_lapses_with_the_owners_word_on_its_problem_and_returns_with_the_undo(box):
+    keep_failing(box, three_agents(box), project="ops")
+    (made,) = advise(box)
+    (about,) = box.owner.call("GET", "/problems")["results"]
+    for choice in ("dismiss", "fixed"):
+        decision = decide_problem(box.library, OWNER, about["id"], choice)
+        assert box.owner.call("GET", "/proposals", state="open")["results"] == []
+        assert "is lapsed" in problem(box.owner.post(f"/proposals/{made['id']}/approve"), 409)
+        undo_decision(box.library, OWNER, decision)
+        assert box.owner.call("GET", f"/proposals/{made['id']}")["state"] == "open"
+    decide_problem(box.library, OWNER, about["id"], "fixed")
+    assert advise(box) == []
+    assert "Lapsed on" in (box.notebook / made["path"]).read_text()
 
 
 def test_a_rejected_proposal_stays_away_in_other_words_and_without_the_nervous_database(box):

@@ -32,7 +32,8 @@ def find_failure_symptoms(histories: Histories, known: Sequence[Recurrence], mod
     rules = (files.read(library.notebook / "RULES.md") or b"").decode(errors="replace").splitlines()
     load_labeller = functools.cache(lambda: Labeller(library, models, library.require_embedder("")))
     for whole in known:
-        if whole.is_due or any(whole.measure_share(find_terms(rule)) >= IN_A_RULE for rule in rules):
+        is_ruled = any(whole.measure_share(find_terms(rule)) >= IN_A_RULE for rule in rules)
+        if whole.is_due or whole.is_marked_fixed or is_ruled:
             continue
         shared = _find_shared(histories, whole)
         failure = problems.quote_trouble(library, shared or whole)

@@ -4,12 +4,13 @@ from typing import get_args
 
 from litestar import get, post
 
+from appliance.advisor.decide import list_proposals
 from appliance.core.access import OWNER
 from appliance.core.errors import Invalid
 from appliance.core.note import Note
 from appliance.librarian import problem_decisions
 from appliance.librarian.problem_decisions import Standing
-from appliance.web.console.visit import Page, Segment, TheVisit
+from appliance.web.console.visit import Page, Segment, TheVisit, Visit
 
 PAGE = 20
 SOURCES = 100
@@ -36,6 +37,7 @@ def read_problem(visit: TheVisit, problem_id: Segment) -> Page:
 
 @post("/problems/{problem_id:str}", sync_to_thread=True)
 def decide_problem(visit: TheVisit, problem_id: Segment) -> Page:
+    proposed = _list_open_proposals(visit)
     match visit.field("choice"):
         case "fixed":
             decision = problem_decisions.decide_problem(visit.library, OWNER, problem_id, "fixed")
@@ -45,7 +47,13 @@ def decide_problem(visit: TheVisit, problem_id: Segment) -> Page:
             said = "Dismissed. Agents are no longer told of it, even if it comes up again."
         case _:
             raise Invalid("Mark the problem as fixed, or dismiss it.")
+    if proposed - _list_open_proposals(visit):
+        said += " The proposal about it is withdrawn."
     return visit.go(visit.came_from or "/problems", said, undo=f"/decisions/{decision}/undo")
+
+
+def _list_open_proposals(visit: Visit) -> set[str]:
+    return {one.id for one in list_proposals(visit.library, OWNER, state="open").results}
 
 
 HANDLERS = [list_problems, read_problem, decide_problem]
