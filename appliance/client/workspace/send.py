@@ -58,6 +58,7 @@ def import_path(box: Box, path: Path, settings: dict[str, Any], progress: Callab
     report = new_report(dry_run=settings["dry_run"])
     others = sum(one.skipped is None for one in found)
     total = others + len(conversations)
+    progress(0, total)
     send(box, root, read_files(root, found, report), settings, report, lambda done: progress(done, total), times=times)
     for batch in gather_turns(root, conversations, report, lambda done: progress(others + done, total)):
         request = {**settings, "id": report["id"], "folder": as_text(root.as_posix()), "conversations": batch}

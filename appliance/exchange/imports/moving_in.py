@@ -5,7 +5,7 @@ import dataclasses
 import logging
 import shutil
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
@@ -145,13 +145,18 @@ class MovingIn:
         def tell(done: int, total: int) -> None:
             self.upload = dataclasses.replace(upload, done=done, total=total)
 
+        def count_file() -> None:
+            """`import_path` tells only of whole batches, and most workspaces are one."""
+            if now := self.upload:
+                tell(now.done + 1, now.total)
+
         try:
             target = upload.staged.target
             if is_packed:
                 target = staging.unpack(target, self._scratch / new_id(), library.clock, room=room_for_upload(library))
                 upload = dataclasses.replace(upload, offered=(), staged=Staged(target, {}))
             settings = dataclasses.asdict(upload.choices) | {"dry_run": is_dry}
-            report = import_path(_Importer(library), target, settings, tell)
+            report = import_path(_Importer(library, count_file), target, settings, tell)
             upload = dataclasses.replace(upload, stage="checked" if is_dry else "imported", report=report)
         except (CommonplaceError, ClientError) as error:
             upload = dataclasses.replace(upload, stage="failed", failure=str(error))
@@ -188,9 +193,11 @@ class _Importer:
     """What `import_path` takes for a box. A folder of one name is the same source at each upload."""
 
     library: Library
+    after_file: Callable[[], None]
 
     def call(self, method: str, path: str, *, json: Any = None, **query: Any) -> Any:
         if self.library.closing.is_set():
             raise Unavailable("The box was stopped. Upload it again, and the rest is imported.")
         source = {"folder": f"uploaded/{PurePosixPath(json['folder']).name}", "machine": "the console"}
-        return msgspec.to_builtins(import_files(self.library, OWNER, msgspec.convert(json | source, NewImport)))
+        wanted = msgspec.convert(json | source, NewImport)
+        return msgspec.to_builtins(import_files(self.library, OWNER, wanted, after_file=self.after_file))

@@ -1,6 +1,7 @@
 """One request of an import: some files in, one change to the notebook out."""
 
 from collections import Counter
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Annotated
@@ -70,7 +71,9 @@ class Imported(Struct, frozen=True, kw_only=True):
     receipt: str | None  # by which `GET /sync` tells whether the box still has what was sent
 
 
-def import_files(library: Library, caller: Caller, wanted: NewImport) -> Imported:
+def import_files(
+    library: Library, caller: Caller, wanted: NewImport, *, after_file: Callable[[], None] = lambda: None
+) -> Imported:
     """Bring what is new in these files. Vectors follow in the background."""
     from appliance.exchange.imports.recognise import plan_entries  # most boxes import once, and this is slow to load
     from appliance.exchange.imports.renames import Folder
@@ -94,6 +97,7 @@ def import_files(library: Library, caller: Caller, wanted: NewImport) -> Importe
         plan_entries(plan, folder, reading, modified=_modified(library, file))
         plan_restoring(plan, reading)
         formats.update([reading.format] if reading.format else [])
+        after_file()
     readings += [Reading(one.path, turns=one.turns) for one in wanted.conversations]
     plan_turns(plan, bringing, readings)
     plan.remarks += [remark for reading in readings for remark in reading.remarks]

@@ -3,11 +3,13 @@
 import io
 import json
 import re
+import threading
 import zipfile
 
 import pytest
 
 from appliance.exchange.backup.restore_running import MOVING_IN
+from appliance.exchange.imports import run
 from bench.harness import eventually
 from tests.web.console.helpers import said
 
@@ -83,6 +85,20 @@ def test_a_folder_is_checked_imported_brought_again_and_undone(console):
     assert not (box.data / MOVING_IN).exists()
     assert "The import is undone." in said(owner.submit(path_of(imported, "undo")))
     assert box.owner.everything("/m/shop") + box.owner.everything("/history") == []
+
+
+def test_the_files_of_a_small_folder_are_counted_while_it_is_imported(console, monkeypatch):
+    _, owner = console
+    files = {f"few/{name}.md": f"The {name} is locked.".encode() for name in ("shed", "gate")}
+    _, checked = upload(owner, files, agent="di", project="few")
+    go_on = threading.Event()
+    monkeypatch.setattr(run, "secure_found", lambda _: go_on.wait(60))  # a slow disk
+    try:
+        owner.submit(path_of(checked, "import"))
+        eventually(lambda: "Read 2 of 2 files, and now storing" in said(owner.get("/move-in")))
+    finally:
+        go_on.set()
+    assert "few brought 2 notes" in said(settled(owner))
 
 
 def test_one_file_is_an_export_or_is_read_anyway(console):
