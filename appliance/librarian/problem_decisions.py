@@ -94,6 +94,13 @@ def decide_problem(library: Library, caller: Caller, problem_id: str, choice: Ch
     return decision.id
 
 
+def name_decided(library: Library, caller: Caller) -> dict[str, str]:
+    """The title of each problem on which a decision stands, by the id of that decision."""
+    caller.require_owner("see the decisions")
+    found = list_recurrences(library, caller.may_read, with_dismissed=True)
+    return {one.verdict.id: told.title for one in found if one.verdict and (told := describe(library, one))}
+
+
 def _find(library: Library, caller: Caller, problem_id: str) -> Recurrence:
     caller.require_owner("decide about a problem")
     library.wait_until_open()

@@ -4,7 +4,8 @@ from litestar import get, post
 
 from appliance.core.access import OWNER
 from appliance.librarian.credentials import exposures
-from appliance.web.console.visit import Page, TheVisit, check_form
+from appliance.web.console.field_errors import check_form
+from appliance.web.console.visit import Page, TheVisit
 
 MOST_LISTED = 200
 

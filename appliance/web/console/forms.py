@@ -18,6 +18,7 @@ _FORM = re.compile(r'(<form\b[^>]*\bmethod="post"[^>]*>)(.*?)</form>', re.DOTALL
 _CONTROL = re.compile(r"<(input)\b([^>]*)>|<(textarea|select)\b([^>]*)>(.*?)</\3>", re.DOTALL)
 _OPTION = re.compile(r"<option\b([^>]*)>(.*?)</option>", re.DOTALL)
 _ATTRIBUTE = re.compile(r'([\w-]+)(?:="([^"]*)")?')
+_FOLDED_OVER_TYPED = re.compile(r'<details\b(?=(?:(?!</details>).)*?(?:data-typed|aria-invalid)=")', re.DOTALL)
 _TICKS = ("checkbox", "radio")
 
 
@@ -127,7 +128,9 @@ def complete_forms(page: str, path: str, typed: Typed | None) -> str:
         record = f'<input type="hidden" name="{SHOWN}" value="{html.escape(urlencode(shown))}">' if shown else ""
         return f"{opening}{inside}{record}</form>"
 
+    was_typed = bool(typed)
     page = _FORM.sub(complete, page)
+    page = _FOLDED_OVER_TYPED.sub("<details open", page) if was_typed else page
     return page.replace(UNPLACED, _render_unplaced(typed) if typed else "", 1)
 
 
@@ -159,9 +162,7 @@ def _fill(inside: str, controls: list[_Control], typed: Typed, edited: set[str])
         marks = {"autofocus": "", "aria-invalid": "true", "aria-describedby": "field-error"}
         return f'{control.render(**marks)}<span class="field-error" id="field-error">{html.escape(typed.error)}</span>'
 
-    inside = _CONTROL.sub(fill, inside)
-    unfolded = r"<details\b(?=(?:(?!</details>).)*?(?:data-typed|aria-invalid)=)"
-    return re.sub(unfolded, "<details open", inside, flags=re.DOTALL)
+    return _CONTROL.sub(fill, inside)
 
 
 def _render_unplaced(typed: Typed) -> str:

@@ -67,12 +67,14 @@ class Account:
         return "See the decision", "/decisions"
 
 
-def give_account(library: Library, decisions: list[Decision]) -> Account:
+def give_account(library: Library, decisions: list[Decision], *, title: str | None = None) -> Account:
+    """A problem has a `title` of its own, as its entries may be headed by anything."""
     first = decisions[0]
     subjects = [note_id for one in decisions for note_id in ([one.kept] if one.kept else one.note_ids)]
     subjects = subjects[:1] if first.kind == "problem" else subjects  # the others tell of the same
     replaced = [note_id for one in decisions if one.kept for note_id in one.note_ids if note_id != one.kept]
     named = _name(library, subjects[:MOST_NAMED] + replaced[:MOST_NAMED])
+    named = {note_id: Named(note_id, title or one.name, one.agent) for note_id, one in named.items()}
     verb = _VERBS.get((first.kind, first.choice)) or _CHOICES.get(first.choice, first.choice.capitalize())
     places = sorted({place_name(place_of_folder(one.to)) for one in decisions if one.to})
     return Account(

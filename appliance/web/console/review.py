@@ -9,6 +9,7 @@ from appliance.core.access import OWNER
 from appliance.core.counting import counted
 from appliance.core.errors import CommonplaceError, Conflict, Invalid
 from appliance.librarian.notes.fields import check_body, check_line
+from appliance.librarian.problem_decisions import name_decided
 from appliance.librarian.reviews import archive_extracted
 from appliance.librarian.reviews import decide as deciding
 from appliance.librarian.reviews.inbox import ServedReview, list_reviews, read_review
@@ -53,8 +54,9 @@ def archive_lines(visit: TheVisit) -> Page:
 @get("/decisions", sync_to_thread=True)
 def decisions(visit: TheVisit) -> Page:
     page = deciding.list_decisions(visit.library, OWNER, limit=30, cursor=visit.query("cursor"))
-    made = (visit.library.decisions.with_id(one.id) for one in page.results)
-    accounts = {decisions[0].id: give_account(visit.library, decisions) for decisions in made if decisions}
+    made = [found for one in page.results if (found := visit.library.decisions.with_id(one.id))]
+    titles = name_decided(visit.library, OWNER) if any(found[0].kind == "problem" for found in made) else {}
+    accounts = {found[0].id: give_account(visit.library, found, title=titles.get(found[0].id)) for found in made}
     return visit.page("decisions", page=page, accounts=accounts)
 
 

@@ -12,7 +12,8 @@ from appliance.librarian.notes.changed import Changed, list_changes_from, list_c
 from appliance.librarian.notes.read import Selection, list_notes
 from appliance.librarian.search.recall import NOTHING, Source, find_sections
 from appliance.librarian.search.sections import ServedSection, serve_found
-from appliance.web.console.visit import Page, TheVisit, Visit, check_form
+from appliance.web.console.field_errors import check_form
+from appliance.web.console.visit import Page, TheVisit, Visit
 
 PAGE = 30
 FILTERS = ("project", "agent", "kind", "status", "since", "until")

@@ -35,6 +35,7 @@ from appliance.web.console import (
     today,
 )
 from appliance.web.console.attempts import Attempts
+from appliance.web.console.field_errors import field_of
 from appliance.web.console.guard import OPEN, Forged, Guard, SignedOut, add_headers, is_from_elsewhere, visit_of
 from appliance.web.console.model_downloads import Pulls
 from appliance.web.console.templating import create_templates
@@ -97,7 +98,9 @@ def _error_page(visit: Visit, error: Exception) -> Page:
         log.error("%s %a failed.", request.method, request.scope["path"], exc_info=error)
         status, detail = 500, "The box failed at this page. Its log has the cause; please report it."
     is_kept = is_own_form and visit.signed_in and bool(visit.came_from)
-    page = visit.page("error", code=status, detail=detail, status=status, back=is_kept and visit.came_from)
+    field = field_of(error) if isinstance(error, CommonplaceError) else None
+    back = is_kept and visit.came_from
+    page = visit.page("error", code=status, detail=detail, field=field, status=status, back=back)
     if is_kept:
         visit.tell(Notice("That did not go through. Check it, and send it again.", bad=True, typed=visit.typed()))
     return page

@@ -92,26 +92,21 @@ def with_code(text: str) -> Markup:
 def when(clock: Clock, moment: datetime, *, exact: bool = False) -> Markup:
     """As one would say it; the exact time is in the tooltip. Unless `exact`, midnight is a date with no time."""
     now, local = clock.local(), clock.local(moment)
-    near = {0: "today", 1: "yesterday", -1: "tomorrow"}.get((now.date() - local.date()).days)
+    said = name_day(clock, local.date())
     if local.time() == time() and not exact:
-        said = near or f"{local.day} {local:%b}" + f" {local.year}" * (local.year != now.year)
         return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(local.date(), said)
     if timedelta() <= now - local < timedelta(hours=1):
         minutes = (now - local) // timedelta(minutes=1)
         said = f"{minutes} min ago" if minutes else "just now"
-    elif local.time() == time():  # an imported entry that says only its day
-        said = name_day(clock, local.date())
-    elif near:
-        said = f"{near} {local:%H:%M}"
-    else:
-        said = f"{local.day} {local:%b} {f'{local:%H:%M}' if local.year == now.year else local.year}"
+    elif local.year == now.year or abs(now.date() - local.date()).days <= 1:
+        said += f" {local:%H:%M}"
     full = f"{local:%Y-%m-%d %H:%M %Z}"
     return Markup('<time datetime="{}" title="{}">{}</time>').format(local.isoformat("T", "minutes"), full, said)
 
 
 def name_day(clock: Clock, day: date) -> str:
     today = clock.local().date()
-    near = {0: "today", 1: "yesterday"}.get((today - day).days)
+    near = {0: "today", 1: "yesterday", -1: "tomorrow"}.get((today - day).days)
     return near or f"{day.day} {day:%b}{f' {day.year}' * (day.year != today.year)}"
 
 

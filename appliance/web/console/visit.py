@@ -20,7 +20,6 @@ from appliance.nervous import sessions
 from appliance.web.console import ROOT, Console
 from appliance.web.console.attempts import Attempts
 from appliance.web.console.field_errors import StaleField, field_of
-from appliance.web.console.field_errors import check_form as check_form
 from appliance.web.console.forms import Typed, complete_forms, fingerprint, is_edited, read_shown
 from appliance.web.console.model_downloads import Pulls
 from appliance.web.routing import AnyRequest

@@ -69,6 +69,12 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).first.click()
 
 
+def press_key(page, key):
+    """Once the shield against a second press has gone."""
+    page.evaluate("Promise.all(document.getAnimations().map((one) => one.finished))")
+    page.keyboard.press(key)
+
+
 def shows(page, text):
     page.get_by_text(text).first.wait_for()
     page.wait_for_load_state()
@@ -92,10 +98,10 @@ def test_deciding_a_conflict_by_keyboard(page, box):
     new = box.agent("bo").write("The wiki runs on port 81.", title="Wiki")
     enter(page, box, "/review")
     assert page.locator("mark").all_inner_texts() == ["80", "81"]
-    page.keyboard.press("2")
+    press_key(page, "2")
     shows(page, "Nothing to review")
     assert box.owner.note(old["id"])["superseded_by"] == new["id"]
-    page.keyboard.press("u")
+    press_key(page, "u")
     shows(page, "Which is right?")
     assert box.owner.note(old["id"])["status"] == "active"
     page.keyboard.press("c")
@@ -192,11 +198,27 @@ def test_a_double_tap_decides_one_review(page, shared):
         button.scrollIntoView({block: "center"});
         const {x, y} = button.getBoundingClientRect();
         window.hit = document.elementFromPoint(x + 9, y + 9).tagName;
+        window.pressed = false;
+        button.addEventListener("click", () => (pressed = true));
+        document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "b", bubbles: true}));
     }""")
-    assert page.evaluate("[was, hit]") == [True, "BODY"]
+    assert page.evaluate("[was, hit, pressed]") == [True, "BODY", False]
     press(page, "Undo")
     shows(page, "The decision is undone.")
     assert len(shared.owner.everything("/reviews")) == 2
+
+
+def test_the_shield_outlasts_its_style_sheet_until_the_page_is_painted(page, shared):
+    resume(page, shared, "/rules")
+    page.add_init_script("""
+        PerformanceObserver.prototype.observe = () => {};  // the paint is late
+        addEventListener("DOMContentLoaded", () => {
+            document.getAnimations().find((one) => one.animationName === "shield")?.finish();
+            window.hit = document.elementFromPoint(99, 99).tagName;
+        });""")
+    press(page, "Save the rules")
+    shows(page, "Nothing was changed.")
+    assert page.evaluate("hit") == "BODY"
 
 
 def test_typed_text_outlasts_the_network_the_session_and_an_agents_edit(page, shared):
@@ -263,9 +285,16 @@ def test_moving_in_a_folder_and_opening_a_hit_in_its_day(page, shared, tmp_path)
     (folder.parent / "MEMORY.md").write_text("- The ladder is in the shed.\n")
     resume(page, shared, "/move-in")
     page.get_by_label("Choose a folder").set_input_files(folder.parent)
+    page.get_by_label("Whose memory").fill("a/b")
+    press(page, "Upload and check")
+    page.wait_for_selector("[name=agent]:focus + #field-error")
     page.get_by_label("Whose memory").fill("warden")
     press(page, "Upload and check")
     shows(page, "would bring 1 note and 41 history entries")
+    page.get_by_text("Change the agent or the project").click()
+    page.get_by_label("Into which project").fill("a/b")
+    press(page, "Check again")
+    page.wait_for_selector("details[open] [name=project] + #field-error")
     press(page, "Import")
     shows(page, "brought 1 note")
     page.goto(f"{shared.url}/console")

@@ -325,6 +325,7 @@ def test_a_date_without_a_time_shows_none():
     assert when(Clock(UTC), datetime(2020, 3, 4, tzinfo=UTC)).striptags() == "4 Mar 2020"
     today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     assert "00:00" not in when(Clock(UTC), today).striptags()
+    assert when(Clock(UTC), today + timedelta(days=1), exact=True).striptags() == "tomorrow 00:00"
 
 
 def test_a_headline_has_none_of_the_troubles():

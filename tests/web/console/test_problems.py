@@ -15,7 +15,7 @@ def test_a_problems_life(box):
 
     def run_into_it():
         box.clock.advance(timedelta(days=1))
-        entries.append(ada.call("POST", "/history", {"body": TROUBLE})["id"])
+        entries.append(ada.call("POST", "/history", {"body": TROUBLE, "title": "Monday"})["id"])
 
     def look():
         box.owner.call("POST", "/advice")  # which reads the histories, as a dream does

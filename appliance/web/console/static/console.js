@@ -10,10 +10,9 @@ document.addEventListener("keydown", (event) => {
   const target = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
   if (!target) return;
   event.preventDefault();
-  // A key that bounces would act on the next page, unseen.
-  const [lastKey, lastAt] = JSON.parse(sessionStorage.getItem("shortcut") ?? "[]");
-  if (target.form && lastKey === event.key && Date.now() - lastAt < 600) return;
-  sessionStorage.setItem("shortcut", JSON.stringify([event.key, Date.now()]));
+  // A key that is pressed twice would act on the next page, unseen. The shield that stops a second tap stops it too.
+  const isShielded = "answered" in document.body.dataset && getComputedStyle(document.body, "::after").visibility === "visible";
+  if (isShielded && target.matches("button")) return;
   target.click();
   (target.closest("details")?.querySelector("textarea") ?? target).focus();
 });

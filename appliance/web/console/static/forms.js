@@ -95,6 +95,16 @@
     }
   });
 
+  // A slow device may show the page only after the shield in the style sheet has gone. This one counts from the paint.
+  if ("answered" in document.body.dataset) {
+    const [longest, afterPaint] = [3000, 600];
+    const shield = document.body.animate({ visibility: ["visible", "visible"] }, { duration: longest, pseudoElement: "::after" });
+    new PerformanceObserver((paints) => {
+      const [paint] = paints.getEntriesByName("first-contentful-paint");
+      if (paint) shield.currentTime = longest - afterPaint + performance.now() - paint.startTime;
+    }).observe({ type: "paint", buffered: true });
+  }
+
   // Once the box has answered, it has either saved the text or put it back into the page.
   const sent = sessionStorage.getItem("sent");
   sessionStorage.removeItem("sent");

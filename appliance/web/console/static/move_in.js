@@ -15,13 +15,24 @@
       request.onload = () => {
         if (request.status < 300 && request.responseURL.endsWith(url)) return resolve(request.responseText);
         const page = new DOMParser().parseFromString(request.responseText, "text/html");
-        reject(new Error(page.getElementById("detail")?.textContent ?? "Sign in again first."));
+        const detail = page.getElementById("detail");
+        reject(Object.assign(new Error(detail?.textContent ?? "Sign in again first."), { field: detail?.dataset.field }));
       };
       request.send(body);
     });
   }
 
+  // As the box marks a field of any other form.
+  function mark(control, text) {
+    control.after(Object.assign(document.createElement("span"), { className: "field-error", id: "field-error", textContent: text }));
+    control.setAttribute("aria-invalid", "true");
+    control.setAttribute("aria-describedby", "field-error");
+    control.focus();
+  }
+
   async function send(form) {
+    form.querySelector(".field-error")?.remove();
+    for (const name of ["aria-invalid", "aria-describedby"]) form.querySelector(`[${name}]`)?.removeAttribute(name);
     const [button, output, bar] = ["button", "output", "progress"].map((part) => form.querySelector(part));
     const chosen = pickersOf(form).flatMap((picker) => [...picker.files]);
     if (!chosen.length) return (output.value = "Choose a folder that has files in it, or a file.");
@@ -37,7 +48,9 @@
       await post(`/console/move-in/${id}/files`, token.value, body, ({ loaded, total }) => (bar.value = loaded / (total || 1)));
       location.assign("/console/move-in");
     } catch (error) {
-      output.value = error.message;
+      const control = form.elements[error.field];
+      output.value = control ? "" : error.message;
+      if (control) mark(control, error.message);
       [button.disabled, bar.hidden] = [false, true];
     }
   }
