@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from litestar import Litestar
+from litestar.types import ASGIApp
 
 from appliance.advisor.advice import advise
 from appliance.app.folder import Lock
@@ -38,7 +38,7 @@ class Box:
     lock: Lock
     library: Library
     dreamer: Dreamer
-    api: Litestar
+    api: ASGIApp
     console: ConsoleApplication
 
     def catch_up(self) -> None:

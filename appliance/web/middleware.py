@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import functools
 import weakref
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -13,11 +14,13 @@ from litestar.datastructures import MutableScopeHeaders
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 from msgspec.structs import replace
 
+from appliance.advisor.answers import Answerer
 from appliance.client import hook_kinds
 from appliance.core import metering
 from appliance.core.access import OWNER, Caller
 from appliance.core.errors import Forbidden, Invalid, StorageFailed, Unauthenticated
 from appliance.core.files import digest
+from appliance.dream.service import Dreamer
 from appliance.librarian.admin.keys import KeyHolder, authenticate, key_id_of
 from appliance.librarian.admin.quotas import explain_no_room, require_room
 from appliance.librarian.library import Library
@@ -39,21 +42,35 @@ BACKUPS = "backups"  # a key that only fetches backups may use it, and no other
 
 MAX_IDEMPOTENCY_KEY = 255
 WRITTEN_AT = "Commonplace-Written-At"  # of a spooled write, by its sender's clock
-_KEY_IN_URL = "key_in_url"  # of the scope's state
+SERVICES, _KEY_IN_URL = "services", "key_in_url"  # of the scope's state
 
 
-class KeyMiddleware:
-    def __init__(
-        self,
-        app: ASGIApp,
-        library: Library,
-        shares: Shares,
-        in_flight: "weakref.WeakValueDictionary[str, asyncio.Lock]",
-    ) -> None:
+@dataclass(frozen=True)
+class Services:
+    """What the routes of one box work with. It travels in the scope's state, so the routes themselves hold no box."""
+
+    library: Library
+    dreamer: Dreamer
+    answerer: Answerer
+    shares: Shares = field(default_factory=Shares)
+    in_flight: "weakref.WeakValueDictionary[str, asyncio.Lock]" = field(default_factory=weakref.WeakValueDictionary)
+
+
+def find_services(scope: Scope) -> Services:
+    services: Services = scope["state"][SERVICES]
+    return services
+
+
+def check_keys(app: ASGIApp) -> ASGIApp:
+    return lambda scope, receive, send: _KeyCheck(app, find_services(scope))(scope, receive, send)
+
+
+class _KeyCheck:
+    def __init__(self, app: ASGIApp, services: Services) -> None:
         self._app = app
-        self._library = library
-        self._shares = shares
-        self._in_flight = in_flight
+        self._library = services.library
+        self._shares = services.shares
+        self._in_flight = services.in_flight
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         handler, settings, send = scope["route_handler"], self._library.settings, _until_read(send)

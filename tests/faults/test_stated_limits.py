@@ -9,6 +9,7 @@ from appliance.client.workspace import send
 from appliance.core.settings import Settings
 from appliance.exchange.backup import archive, restore_running
 from appliance.exchange.formats import entries
+from appliance.exchange.imports import staging
 from appliance.index import rows
 from appliance.librarian.admin import quotas
 from appliance.librarian.agents import context, reflect, tasks
@@ -19,7 +20,7 @@ from appliance.librarian.search import notes_only
 from appliance.librarian.trusted import indexing
 from appliance.notebook import front_matter
 from appliance.web import connections, middleware, rate_limits, routing
-from appliance.web.console import sign_in
+from appliance.web.console import guard, sign_in, site
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/limits-and-security.md").read_text()
@@ -52,7 +53,8 @@ IN_THE_CODE = {
     "in the notebook": [indexing.MAX_FILE_BYTES],
     "front matter": [front_matter.MAX_LENGTH, front_matter.MAX_DEPTH],
     "imported": [send.MAX_FILE_BYTES, entries.MAX_RECORDS],
-    "a backup uploaded in the console": [restore_running.MAX_UPLOAD],
+    "a backup or an import uploaded in the console": [restore_running.MAX_UPLOAD, staging.MOST_FILES],
+    "a console form that is sent after the session has ended": [guard.MAX_HELD, site.MOST_HELD],
     "a backup, unpacked": [archive.MAX_MANIFEST_BYTES],
 }
 

@@ -14,6 +14,7 @@ from datetime import timedelta
 
 import pytest
 
+from appliance.web.api import load_routes
 from appliance.web.mcp.tools import TOOLS
 from bench.harness import RunningBox
 from tests.support import note_files
@@ -286,7 +287,7 @@ def world(tmp_path_factory, models):
 def test_every_route_and_tool_is_in_the_table(world):
     routes = {
         f"{method} {route.path_format}"
-        for route in world.box.box.api.routes
+        for route in load_routes().routes
         for method in route.methods
         if method != "OPTIONS"
     }

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from appliance.web.api import load_routes
 from appliance.web.markdown import as_markdown
 from appliance.web.middleware import OPEN
 
@@ -64,7 +65,7 @@ def test_a_notes_text_cannot_pose_as_another_result():
 
 
 def test_what_is_open_and_what_the_page_promises(box, fetch):
-    routes = [route for route in box.box.api.routes if hasattr(route, "route_handlers")]
+    routes = [route for route in load_routes().routes if hasattr(route, "route_handlers")]
     opened = {route.path for route in routes for handler in route.route_handlers if handler.opt.get(OPEN)}
     assert opened == {"/health", "/llms.txt", "/openapi.json", "/commonplace.pyz"}
     assert [fetch(path).status_code for path in opened] == [200] * 4
