@@ -1,5 +1,6 @@
 """What each of two texts has that the other lacks, and where."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -153,7 +154,20 @@ class Diff:
 def find_missing(tokens: Iterable[Token], within: Sequence[Token]) -> Phrase:
     """Those of the tokens that the others do not have in any spelling."""
     keys = {other.key for other in within}
-    return tuple(t for t in tokens if t.key not in keys and not any(_stands_for(other, t) for other in within))
+    kin: dict[str, list[Token]] = defaultdict(list)  # to try every token against every other would slow each write
+    for other in within:
+        kin[other.key[:_ROOT]].append(other)
+    measures = [other for other in within if _may_measure(other)]
+
+    def is_missing(token: Token) -> bool:
+        others = (*kin.get(token.key[:_ROOT], ()), *(measures if _may_measure(token) else ()))
+        return not any(_stands_for(other, token) for other in others)
+
+    return tuple(token for token in tokens if token.key not in keys and is_missing(token))
+
+
+def _may_measure(token: Token) -> bool:
+    return bool(token.digits) or token.sort in ("number", "date")
 
 
 def measure_overlap(first: str, second: str) -> float:
