@@ -1,7 +1,7 @@
 """Fit the weights and thresholds in appliance/inference/calibration.json to the labelled pairs in bench/data.
 
 It prints what each model would do with pairs that it was not fitted to, in five-fold cross-validation, and takes the
-thresholds from those scores. `pairs-3-held-back.jsonl` and `nights-3.jsonl` are left out, for measuring.
+thresholds from those scores. The held-back and locked sets and `nights-3.jsonl` are left out, for measuring.
 """
 
 import argparse
