@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from appliance.core.settings import ModelSettings
 from tests.packaging.shipped import CACHE, DIST, does_the_main_job, eventually, run, serving
 
 pytestmark = pytest.mark.binary
@@ -65,7 +66,8 @@ def map_of_llama(root):
         try:
             if (process / "root").readlink() == root:
                 mapped = (process / "maps").read_text()
-                if ".gguf" in mapped and "libggml-cpu" in mapped:
+                # The judge's file is mapped while llama.cpp still tries each variant, and the grader's only afterwards.
+                if ModelSettings().grader in mapped and "libggml-cpu" in mapped:
                     return mapped
         except OSError:
             continue
