@@ -39,6 +39,10 @@ _TASK = Task(
             "Title: Steuererklärung 2024. Summary: Die Steuererklärung 2024 wartet noch auf Belege.",
         ),
         (
+            "问题: 发票同步再次失败，接口返回超时 (已重试)",
+            "Title: 发票同步失败. Summary: 发票同步再次失败，接口返回超时。",
+        ),
+        (
             "Open items\nRenewal of the office lease | Pending (due 3 May)",
             "Title: Office lease renewal. Summary: The renewal of the office lease is pending and due 3 May.",
         ),
@@ -75,8 +79,8 @@ def list_sources(library: Library) -> Iterator[Source]:
     for recurrence in list_recurrences(library, lambda _: True):
         problem = None if recurrence.dormant else describe(library, recurrence)
         if problem and (entry := lookup.get(library.index, problem.cites[0])):
-            heading = (entry.given_title or "").rpartition(" › ")[2]
-            yield Source(wordings.name_source(entry.id, problem.title), _as_plain(heading, problem.title), entry)
+            # Without its heading, such as "System status", which the model would give back as the title.
+            yield Source(wordings.name_source(entry.id, problem.title), _as_plain("", problem.title), entry)
     for note in sorted(sweeps.list_having(library.index, "cites"), key=lambda note: note.age_key, reverse=True):
         if note.is_distilled and not note.is_distilled_line:
             text = _as_plain(note.given_title or "", note.body)
