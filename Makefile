@@ -16,7 +16,7 @@ run: setup  ## serve; pass flags as ARGS="--port 8000"
 test: setup  ## run the tests on the real models
 	$(BIN)/commonplace models pull
 	@$(BIN)/python -m compileall -q appliance bench  # the tests start hundreds of processes
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 codex-test: setup  ## run the real Codex against a stand-in model; npm fetches the pinned version
 	$(BIN)/commonplace models pull
