@@ -11,7 +11,6 @@ import pytest
 from appliance.core.access import OWNER
 from appliance.librarian.admin.password import claim_code
 from appliance.web.console.sign_in import MAX_OPEN_FORM
-from bench.harness import RunningBox
 from tests.support import commonplace
 from tests.web.console.helpers import NO_MODELS, PASSWORD, Visitor, said, sign_in
 
@@ -23,15 +22,6 @@ OPEN_TO_ALL = {
     "POST /console/login",
     "GET /console/static/{name}",
 }
-
-
-@pytest.fixture(scope="module")
-def claimed(tmp_path_factory):
-    with (
-        contextlib.closing(RunningBox(tmp_path_factory.mktemp("guards") / "data", NO_MODELS)) as box,
-        contextlib.closing(sign_in(box)) as owner,
-    ):
-        yield box, owner
 
 
 def routes(box):
@@ -47,8 +37,8 @@ def routes(box):
 
 
 @pytest.mark.parametrize("holder", ["nobody", "agent", "owner"])
-def test_no_key_opens_any_route(claimed, holder):
-    box, _ = claimed
+def test_no_key_opens_any_route(console, holder):
+    box, _ = console
     key = {"nobody": "", "agent": box.agent("ada").key, "owner": box.owner.key}[holder]
     with Visitor(box.url, headers={"Authorization": f"Bearer {key}".strip()}, params={"key": key}) as visitor:
         form = {"token": visitor.token()}  # anyone gets one with the log-in form
@@ -58,8 +48,8 @@ def test_no_key_opens_any_route(claimed, holder):
                 assert (reply.status_code, reply.headers["location"].split("?")[0]) == (303, "/console/login"), name
 
 
-def test_every_post_needs_the_token_of_its_own_browser(claimed):
-    box, owner = claimed
+def test_every_post_needs_the_token_of_its_own_browser(console):
+    box, owner = console
     token = owner.token()
     with Visitor(box.url) as other:
         forgeries = [
@@ -75,8 +65,8 @@ def test_every_post_needs_the_token_of_its_own_browser(claimed):
             assert owner.post(url, follow_redirects=False, **forgery).status_code == 403, (name, forgery)
 
 
-def test_no_route_fails_on_nonsense(claimed):
-    box, owner = claimed
+def test_no_route_fails_on_nonsense(console):
+    box, owner = console
     names = ("at", "cursor", "day", "kind", "since", "project", "topic", "q")
     for name, method, url in routes(box):
         if method == "GET" and name != "GET /console/board/news":
@@ -86,15 +76,15 @@ def test_no_route_fails_on_nonsense(claimed):
             assert owner.submit(url).status_code < 500, name
 
 
-def test_a_session_opens_nothing_in_the_api(claimed):
-    box, owner = claimed
+def test_a_session_opens_nothing_in_the_api(console):
+    box, owner = console
     cookie = "; ".join(f"{name}={value}" for name, value in owner.cookies.items())
     assert owner.get(f"{box.url}/keys", headers={"Cookie": cookie}).status_code == 401
 
 
 @pytest.mark.parametrize("path", ["/", "/nowhere", "/static/console.css"])
-def test_every_reply_has_the_policy(claimed, path):
-    policy = claimed[1].get(path).headers["content-security-policy"]
+def test_every_reply_has_the_policy(console, path):
+    policy = console[1].get(path).headers["content-security-policy"]
     assert policy.startswith("default-src 'none'; script-src 'self';")
     assert "unsafe" not in policy
 
