@@ -5,7 +5,7 @@ BIN := .venv/bin
 
 setup: .venv/.ready  ## build .venv/, which holds bin/commonplace
 
-.venv/.ready: requirements.lock pyproject.toml packaging/make_venv.py packaging/llama-lean.cmake setup.py $(wildcard native/*.[ch])
+.venv/.ready: requirements.lock pyproject.toml packaging/make_venv.py packaging/llama-lean.cmake setup.py $(wildcard native/*.[ch] native/index/*.c)
 	@command -v $(PYTHON) >/dev/null || { echo "Missing: Python 3.11 or newer. Install it, or run: make PYTHON=/path/to/python"; exit 1; }
 	@$(PYTHON) packaging/make_venv.py
 	@touch $@

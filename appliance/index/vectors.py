@@ -7,7 +7,7 @@ import apsw
 
 from appliance.core.errors import ModelUnavailable
 from appliance.core.vector import Vector
-from appliance.index import rows, schema, signs
+from appliance.index import _signs, rows, schema, signs
 from appliance.index.database import select
 from appliance.index.passages import as_embedded
 from appliance.index.store import Index
@@ -87,5 +87,4 @@ def _is_foreign(vector: Sequence[float], fingerprint: str) -> bool:
 
 def quantize(vector: Sequence[float]) -> bytes:
     """The vector's direction in signed bytes, padded so that its signs fill whole bytes."""
-    scale = 127 / (max(map(abs, vector)) or 1)
-    return array("b", map(round, map(scale.__mul__, vector))).tobytes() + bytes(-len(vector) % 8)
+    return _signs.quantize(array("f", vector).tobytes())
