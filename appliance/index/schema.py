@@ -1,5 +1,6 @@
 """The tables of the index, and the keys that their rows are found by."""
 
+import functools
 import zlib
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
@@ -122,7 +123,7 @@ SAMPLE_EVERY = 16  # notes; these are in `sampled_words` too, from which a searc
 SWEPT_FIELDS = ("cites", "expires", "endorsed")  # a note that has one is labelled so
 
 decode_note = msgspec.json.Decoder(Note).decode
-decode_place = msgspec.json.Decoder(Place).decode
+decode_place = functools.lru_cache(maxsize=1024)(msgspec.json.Decoder(Place).decode)
 
 TIME_KEY_LENGTH = 15
 AFTER_ALL_TIMES = "g"  # the key of a time is hexadecimal

@@ -1,5 +1,6 @@
 """HTTP requests as models write them. `arguments` says what is taken for what."""
 
+import functools
 from typing import Any, Literal, get_args, get_origin
 
 import msgspec
@@ -24,18 +25,26 @@ class AgentRequest(Request[Any, Any, Any]):
 
 def interpret_query(query: list[tuple[str, str]], handler: RouteHandlerType) -> list[tuple[str, str]]:
     """Without the optional parameters that are empty, and with each choice in lower case."""
-    signatures = [provider.parsed_fn_signature for provider in handler.resolve_dependencies().values()]
-    declared = {
-        name: one for each in (*signatures, handler.parsed_fn_signature) for name, one in each.parameters.items()
-    }
+    declared = _list_parameters(handler)
     meant = []
     for name, value in query:
-        parameter = declared.get(name)
-        if not (parameter and parameter.has_default and is_blank(value)):
-            meant.append((name, value.strip().lower() if name == "format" or _is_choice(parameter) else value))
+        is_optional, is_choice = declared.get(name, (False, False))
+        if not (is_optional and is_blank(value)):
+            meant.append((name, value.strip().lower() if name == "format" or is_choice else value))
     return meant
 
 
-def _is_choice(parameter: FieldDefinition | None) -> bool:
-    options = (parameter.annotation, *get_args(parameter.annotation)) if parameter else ()
+@functools.cache
+def _list_parameters(handler: RouteHandlerType) -> dict[str, tuple[bool, bool]]:
+    """Whether each is optional, and whether it is a choice."""
+    signatures = [provider.parsed_fn_signature for provider in handler.resolve_dependencies().values()]
+    return {
+        name: (one.has_default, _is_choice(one))
+        for each in (*signatures, handler.parsed_fn_signature)
+        for name, one in each.parameters.items()
+    }
+
+
+def _is_choice(parameter: FieldDefinition) -> bool:
+    options = (parameter.annotation, *get_args(parameter.annotation))
     return any(get_origin(option) is Literal for option in options)

@@ -56,6 +56,7 @@ class Candidate:
     status: str
     is_history: bool
     is_derived: bool  # by an import or a dream
+    has_marks: bool  # False saves asking whether it is outdated
     title: str | None
     text: str
     tokens: str  # of the title and the text

@@ -102,8 +102,8 @@ class Ranking:
 
     def _with_what_outdates(self, order: list[Candidate]) -> list[Candidate]:
         """Before an outdated passage stands the one that outdates it, if the filter lets that through."""
-        marks = select_marks(self._db, "earlier", {each.id for each in order}, self._filter.readable)
-        if not marks:
+        marked = {each.id for each in order if each.has_marks}
+        if not (marked and (marks := select_marks(self._db, "earlier", marked, self._filter.readable))):
             return order
         known, placed = {each.passage: each for each in order}, dict[int, Candidate]()
 
@@ -182,7 +182,8 @@ class Ranking:
         found = select(
             self._db,
             "SELECT passage, note, age, position, siblings, partition, thread, list_key, status, form = 'history',"
-            " written < '1', title, text, tokens, passages.length, iif(vector IS NULL OR :vector IS NULL, NULL,"
+            " written < '1', EXISTS (SELECT 1 FROM outdated WHERE earlier = notes.id),"
+            " title, text, tokens, passages.length, iif(vector IS NULL OR :vector IS NULL, NULL,"
             " 1 - vec_distance_cosine(vec_int8(vector), vec_int8(:vector))), context"
             " FROM json_each(:passages) CROSS JOIN passages ON passage = value JOIN notes USING (note)"
             " JOIN partitions USING (partition)",

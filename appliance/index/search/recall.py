@@ -40,7 +40,6 @@ class Section(Hit):
     match: str  # the part of that text that matched
     is_whole: bool = True
     records: tuple[str, ...]  # the ids of those that its text comes from
-    has_marks: bool = True  # False saves asking whether one of them is outdated
     masked: tuple[Note, ...] = ()  # those of them that have a mark in the place of a credential
     repeats: int = 1  # how many places say it, itself included; in a large memory, at least
     varies: bool = False  # with other numbers

@@ -26,6 +26,7 @@ class Hit:
     holds_query: bool = False  # it holds every term or every identifier, or the query names its id or its day
     is_exact: bool = False  # it holds the query word for word, or the query names its id or its day
     in_span: bool = False  # it is of the period that the query names
+    has_marks: bool = True  # False saves asking whether one of its records is outdated
 
 
 def search(index: Index, query: str | Query, vector: Vector | None, filter: Filter, *, limit: int) -> list[Hit]:
@@ -57,4 +58,5 @@ def _hit(db: apsw.Connection, note: Note, best: Candidate, keywords: Keywords) -
         holds_query=best.match > Match.PART,
         is_exact=best.match >= Match.PHRASE,
         in_span=best.in_span,
+        has_marks=best.has_marks,
     )

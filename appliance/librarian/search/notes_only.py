@@ -49,7 +49,8 @@ def search_notes(
     reranker = library.models.reranker() if deep and not asked.goes_by_time else None
     hits = search(library.index, asked, vector, among, limit=max(limit, RERANKED if deep else 0))
     hits = rerank(query, hits, reranker.score) if reranker else hits
-    marks = find_outdating(library.index, (hit.note.id for hit in hits), caller.may_read)
+    marked = [hit.note.id for hit in hits if hit.has_marks]
+    marks = find_outdating(library.index, marked, caller.may_read) if marked else {}
     hits = put_outdated_after(marks, asked, hits, lambda hit: [hit.note.id])[:limit]
     count_as_found(library, caller, asked, hits)
     unknown = None if hits else unknown_project_notice(library, caller, selection.project)
