@@ -2,10 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from appliance.core.wording import tokens
 from appliance.core.wording.contrast import list_contrasts
 from appliance.core.wording.diff import Diff, respell
 from appliance.dream.wording.passages import find_passages, make_legible
 from appliance.dream.wording.vetoes import find_veto
+from bench.pairs import DATA, read_pairs
 
 
 def veto(survivor, copy):
@@ -23,6 +25,19 @@ def veto(survivor, copy):
         ("March 3rd", "3 March"),
         ("2:30 pm", "14:30"),
         ("12 am", "midnight"),
+        ("a quarter past seven in the morning", "7:15 am"),
+        ("half past five", "17:30"),
+        ("halb vier", "15:30 Uhr"),
+        ("9 h 30", "09:30"),
+        ("下午三点半", "15:30"),
+        ("五月二十日", "5月20日"),
+        ("23/09/2032", "09/23/2032"),
+        ("Weds", "Wednesday"),
+        ("the twenty-fifth", "the 25th"),
+        ("an hour and a half", "90 minutes"),
+        ("anderthalb Stunden", "90 Minuten"),
+        ("two and a half tonnes", "2,500 kg"),
+        ("einundzwanzig Tage", "3 Wochen"),
         ("Q3", "the third quarter"),
         ("v3.8.1", "3.8.1"),
         ("午後7時", "19時"),
@@ -53,6 +68,9 @@ def test_another_spelling_is_no_veto(first, second):
         ("It moves 5 MB.", "It moves 5 Mb.", "5 Mb"),
         ("It is due on 3 May.", "It is due on 5 March.", "5 March"),
         ("It starts at 6 am.", "It starts at 6 pm.", "6 pm"),
+        ("It starts at half past six in the morning.", "It starts at 18:30.", "18:30"),
+        ("It is due on 03/04/2032.", "It is due on 04/03/2032.", "04/03/2032"),
+        ("Es dauert vierzehn Tage.", "Es dauert vierzig Tage.", "vierzig Tage"),
         ("The id is AB-120.", "The id is AB-121.", "AB-121"),
         ("It is in /srv/Data.", "It is in /srv/data.", "/srv/data"),
         ("Ask for Daniela.", "Ask for Daniel.", "Daniel"),
@@ -123,3 +141,11 @@ def test_accents_go_only_where_they_tell_nothing_apart():
 def test_signs_are_shown_by_name():
     shown = "A (rightwards arrow) (tilde)/b (warning sign)", "A (leftwards arrow) b"
     assert make_legible("A → ~/b ⚠️", "A ← b") == shown
+
+
+def test_the_quick_no_for_plain_words_hides_no_value(monkeypatch):
+    texts = [text for pair in read_pairs(DATA.with_stem("pairs-5")) for text in (pair.older, pair.newer)]
+    texts.append("minus 5, USD 4, halb vier, Viertel vor eins, eineinhalb Jahre, eine Stunde, a quarter of an hour")
+    quick = list(map(tokens.tokenize.__wrapped__, texts))
+    monkeypatch.setattr(tokens, "_may_be_value", lambda text, at: True)
+    assert quick == list(map(tokens.tokenize.__wrapped__, texts))

@@ -232,7 +232,8 @@ def _stands_for(other: Token, token: Token) -> bool:
         if hour.key == f"time {hour.digits}:00" and bare.key == str(int(hour.digits) - 12):  # "five" for 17:00
             return True
     if token.sort == "date":
-        return other.key.startswith(f"{token.key} day ")  # "3 March" also says "March"
+        is_either = token.key in other.key.split(" or ") or other.key in token.key.split(" or ")  # "half past five"
+        return is_either or other.key.startswith(f"{token.key} day ")  # "3 March" also says "March"
     if token.sort == other.sort == "word" and not (token.text[0].isupper() and other.text[0].isupper()):
         return len(token.key) >= _ROOT and token.key[:_ROOT] == other.key[:_ROOT]
     return False

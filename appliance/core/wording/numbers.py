@@ -7,10 +7,16 @@ from typing import NamedTuple
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_GERMAN = "zwei drei vier fünf sechs sieben acht neun zehn elf zwölf"
-_VALUES = {word: value for value, word in enumerate(_SMALL.split())}
-_VALUES |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
-_VALUES |= {word: value for value, word in enumerate(_GERMAN.split(), 2)}
+_GERMAN_SMALL = """zwei drei vier fünf sechs sieben acht neun zehn elf zwölf dreizehn vierzehn fünfzehn sechzehn
+    siebzehn achtzehn neunzehn"""
+_GERMAN_TENS = "zwanzig dreißig vierzig fünfzig sechzig siebzig achtzig neunzig"
+_ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth
+    fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
+ORDINALS = {word: value for value, word in enumerate(_ORDINALS.split(), 1)} | {"thirtieth": 30}
+NUMERALS = {word: value for value, word in enumerate(_SMALL.split())}
+NUMERALS |= {word: value for value, word in enumerate(_GERMAN_SMALL.split(), 2)}
+NUMERALS |= {word: 10 * value for tens in (_TENS, _GERMAN_TENS) for value, word in enumerate(tens.split(), 2)}
+_VALUES = NUMERALS | ORDINALS | {"ein": 1, "hundert": 100, "tausend": 1000}
 _POWERS = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "m": 6, "billion": 9, "bn": 9, "b": 9, "trillion": 12}
 _HAN_DIGITS = {digit: value for value, digit in enumerate("〇一二三四五六七八九")} | {"两": 2}
 _HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
@@ -44,6 +50,7 @@ _UNITS = tuple(
         ("mg|milligrams?", "mg", 1),
         ("g|grams?", "mg", 1000),
         ("kg|[kK]ilos?|[kK]ilogramm?s?|公斤", "mg", 1_000_000),
+        ("tonnes?|Tonnen?|吨|トン", "mg", 1_000_000_000),
         ("lbs?", "lb", 1),
         ("m[lL]|millilit(?:re|er)s?", "ml", 1),
         ("[lL]|[lL]it(?:re|er)[sn]?", "ml", 1000),
@@ -54,12 +61,19 @@ _UNITS = tuple(
     )
 )
 _OTHER_UNIT = re.compile(r" ?([kKmMGTµn]?(?:i?[bB](?:it|ps)?|Wh?|V|Hz|Pa|J)(?:/s)?|mcg|µ[gs]|ns|m?Ah|mA|oz|mph)\b")
-_SPELLED = "|".join(sorted(_VALUES, key=len, reverse=True))
+# The first ten ordinals are as often used for something else, and so is "ein".
+_SPELLED = "|".join(
+    (
+        f"(?:{'|'.join(_TENS.split())})[ -](?:{'|'.join([*_SMALL.split()[1:10], *_ORDINALS.split()[:9]])})",
+        f"(?:{'|'.join(['ein', *_GERMAN_SMALL.split()[:8]])})und(?:{'|'.join(_GERMAN_TENS.split())})",
+        *(word for word in _VALUES if word != "ein" and ORDINALS.get(word, 11) > 10),
+    )
+)
 _AMOUNT = re.compile(
     r"(?P<sign>[-−](?=[\d$€£¥])|minus )?(?:(?P<currency>[$€£¥]|USD|EUR|GBP|JPY) ?)?"
     r"(?:(?P<digits>(?:[1-9]\d{0,2}(?:,\d{3}){1,6}|[1-9]\d{0,17}|0)(?:[.,]\d{1,9})?)(?![.,:/]?\d)"
     r"(?:e(?P<exponent>-\d\d?)\b|st|nd|rd|th)?"
-    rf"|(?i:(?P<spelled>(?:{'|'.join(_TENS.split())})[ -](?:{'|'.join(_SMALL.split()[1:10])})|{_SPELLED})\b))"
+    rf"|(?i:(?P<spelled>{_SPELLED})\b))(?P<half> and a half)?"
     r"(?: (?P<power>hundred|thousand|million|billion|trillion)\b|(?P<letter>[kK]|M|bn|(?(currency)[mbB]|(?!)))\b)?"
 )
 _HAN_AMOUNT = re.compile(
@@ -67,14 +81,18 @@ _HAN_AMOUNT = re.compile(
 )
 # Amounts without a numeral. "For a year" is one, and "twice a year" is not.
 _SPANS = tuple(
-    (re.compile(rf"(?i:{words})(?= (?:minute|hour|day|week|month|year|Stunde|Jahr)\b)"), Decimal(count))
+    (re.compile(rf"(?i:{words})(?= (?:minute|hour|day|week|month|year|Stunden?|Jahre?n?)\b)"), Decimal(count))
     for words, count in (
         ("half an?|halbe[nrs]?", "0.5"),
         ("(?:a )?quarter of an?", "0.25"),
         ("three[ -]quarters of an?", "0.75"),
+        ("anderthalb|eineinhalb", "1.5"),
+        (r"an?(?= \w+ and a half)|eine[mr]?(?= Stunde| Jahr)", "1"),
         ("(?:(?<=for )|(?<=after )|(?<=within )|(?<=in )|(?<=takes )|(?<=lasts ))an?", "1"),
     )
 )
+# The words with which an amount may begin.
+AMOUNT_OPENINGS = rf"{_SPELLED}|minus|usd|eur|gbp|jpy|an?|half|halbe.?|quarter|anderthalb|eine.?|eineinhalb"
 _AND_A_HALF = re.compile(" and a half")
 _WORD_GOES_ON = re.compile(r"[A-Za-z\d_]|-\d+[-A-Za-z]")
 
@@ -88,7 +106,7 @@ class Amount(NamedTuple):
 def read_amount(text: str, start: int) -> Amount | None:
     """The amount that begins here."""
     if found := _HAN_AMOUNT.match(text, start):
-        return _measure(Decimal(_count_han(found[0])), text, found.end())
+        return _measure(Decimal(count_han(found[0])), text, found.end())
     for pattern, count in _SPANS:
         if found := pattern.match(text, start):
             return _measure(count, text, found.end())
@@ -98,8 +116,10 @@ def read_amount(text: str, start: int) -> Amount | None:
     value = Decimal(
         re.sub(r",(?=\d{3}\b)", "", found["digits"]).replace(",", ".")
         if found["digits"]
-        else sum(_VALUES[word] for word in re.split("[ -]", found["spelled"].casefold()) if word in _VALUES)
+        else sum(_VALUES.get(word, 0) for word in re.split("[ -]|und(?!ert)", found["spelled"].lower()))
     )
+    if found["half"]:
+        value += Decimal("0.5")
     if power := _POWERS.get((found["power"] or found["letter"] or "").lower(), int(found["exponent"] or 0)):
         value = value.scaleb(power)
     amount = _measure(value.copy_negate() if found["sign"] else value, text, found.end())
@@ -120,7 +140,8 @@ def _measure(value: Decimal, text: str, start: int) -> Amount:
     return Amount(f"{value:f}", f"{value:f}", start)  # a bare 3.10 may be a version, which 3.1 is not
 
 
-def _count_han(numeral: str) -> int:
+def count_han(numeral: str) -> int:
+    """The value of a Chinese or Japanese numeral, which may hold digits too."""
     total = group = digits = 0
     for sign in numeral:
         if sign == "万":

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from appliance.core.language import SMALL_WORDS, words
 from appliance.core.text import normal_form, without_markup
-from appliance.core.wording.dates import read_date, read_time
-from appliance.core.wording.numbers import read_amount
+from appliance.core.wording.dates import DATE_OPENINGS, read_date, read_time
+from appliance.core.wording.numbers import AMOUNT_OPENINGS, ORDINALS, read_amount
 
 Sort = Literal["stop", "small", "word", "negation", "name", "number", "date", "identifier"]
 
@@ -41,8 +41,7 @@ _NEGATIONS = words(
 _LIMIT = re.compile(r"(?i:not?) (?:more|less|fewer|\w+er) than\b")  # "no later than" negates nothing
 _JAPANESE_NEGATION = re.compile("ない|ません|なかっ|なく|なし|ず$")
 # These may stand for a number, and are as often used for something else.
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
-_COUNTS = {word: str(count) for count, word in enumerate(_ORDINALS.split(), 1)}
+_COUNTS = {word: str(count) for word, count in ORDINALS.items() if count <= 10}
 _COUNTS |= {"one": "1", "一": "1", "single": "1", "once": "1", "twice": "2", "both": "2", "dozen": "12"}
 _COUNTS |= {"half": "50", "quarter": "25"}  # in percent
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
@@ -56,6 +55,8 @@ _WORD = re.compile(
     rf"[\u3040-\u309f]+|[\u30a0-\u30fa\u30fc]+|[^\W\d_{_UNSPACED}]+(?:'(?:t|s|re|ve|ll|m|d)\b)?"
     r"|\[[ xX]\]|~~|->|[<>!]=|\S"
 )
+_PLAIN_WORD = re.compile(r"[A-Za-z]+(?=[.,:;]?(?:\s|$))")
+_OPENING = re.compile(f"{DATE_OPENINGS}|{AMOUNT_OPENINGS}", re.IGNORECASE)
 _LIST_NUMBER = re.compile(r"^\d\d?[.)] (?=\D)", re.MULTILINE)
 _TYPED_QUOTE = re.compile(r"(?<!`)``(?!`)|''")
 _SILENT = frozenset("\"'`[]-*_•/\\#…・\ufe0f")
@@ -83,7 +84,7 @@ def _scan(text: str) -> Iterator[Token]:
     while at < len(text):
         if text[at] == " ":
             at += 1
-        elif values := _read_value(text, at):
+        elif _may_be_value(text, at) and (values := _read_value(text, at)):
             yield from values
             at, opening = values[0].end, False
         else:
@@ -100,14 +101,20 @@ def _scan(text: str) -> Iterator[Token]:
             at += len(word)
 
 
+def _may_be_value(text: str, at: int) -> bool:
+    """A quick no for most words, which would otherwise be tried against some thirty patterns."""
+    return not (plain := _PLAIN_WORD.match(text, at)) or bool(_OPENING.fullmatch(plain[0]))
+
+
 def _read_value(text: str, at: int) -> list[Token]:
     if text[at] in "-./" and text[at - 1 : at].isascii() and text[at - 1 : at].isalnum():
         return []
     if date := read_date(text, at):
         return [Token("number" if key.isdigit() else "date", key, text[at : date[1]], at) for key in date[0]]
     if time := read_time(text, at):
-        hour, minute, end = time
-        return [Token("date", f"time {hour}:{minute:02}", text[at:end], at, "" if minute else str(hour))]
+        hours, minute, end = time
+        key = " or ".join(f"time {hour}:{minute:02}" for hour in hours)
+        return [Token("date", key, text[at:end], at, "" if minute else str(hours[0]))]
     if (amount := read_amount(text, at)) and text[at : amount.end].lower() not in _COUNTS:
         return [Token("number", amount.measure, text[at : amount.end], at, amount.number)]
     chunk = _CHUNK.match(text, at, at + _LONGEST_IDENTIFIER)
@@ -134,5 +141,6 @@ def _read_word(text: str, at: int, *, capital_counts: bool) -> Token:
     return Token("word", _stem(lower), text, at)
 
 
+@lru_cache(maxsize=1024)
 def _stem(word: str) -> str:
     return re.sub(r"(?<=\w\w)(\w)\1$", r"\1", _ENDING.sub("", word))
