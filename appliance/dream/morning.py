@@ -10,7 +10,7 @@ from appliance.dream.topics.survey import Survey
 from appliance.dream.topics.whispers import choose_whispers
 from appliance.librarian.library import Library
 from appliance.librarian.trusted import extracted_lines
-from appliance.librarian.trusted.views import write_last_day, write_memory_views
+from appliance.librarian.trusted.views import write_changed_memory_views, write_last_day
 from appliance.nervous.topics import store_topics
 
 
@@ -24,7 +24,7 @@ def prepare_morning(library: Library, survey: Survey | None, report: Report) -> 
         report.findings += filter(None, [extracted_lines.offer_once(library)])
         report.findings += tell_news(library)
     with _reporting(report):
-        write_memory_views(library)
+        write_changed_memory_views(library)
     with _reporting(report):
         write_last_day(library, report.started)
 

@@ -1,9 +1,7 @@
 """One dream: gather; each pass proposes, the grader audits and the journal applies; verify, or take it all back."""
 
 import contextlib
-import os
 import time
-import zlib
 from collections.abc import Sequence
 
 from appliance.core.errors import CommonplaceError, ModelUnavailable
@@ -62,8 +60,8 @@ def dream(library: Library, report: Report, *, passes: Sequence[Pass] = PASSES) 
 def _catch_up(library: Library) -> None:
     """The box hears of hand edits as they happen. In case it has missed one, each file is looked at in its turn."""
     library.wait_for_hand_edits()
-    nights, tonight = library.index.count_files() // FILES_A_NIGHT + 1, library.clock.local().toordinal()
-    indexing.index_all(library, lambda path: (zlib.crc32(os.fsencode(path)) + tonight) % nights == 0)
+    stretches = library.index.divide_paths(FILES_A_NIGHT)
+    indexing.index_all(library, stretches[library.clock.local().toordinal() % len(stretches)])
 
 
 def _run_passes(library: Library, models: NightModels, report: Report, passes: Sequence[Pass]) -> list[PassResult]:

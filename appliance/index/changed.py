@@ -40,6 +40,13 @@ def describe_state(index: Index) -> str:
         return repr(select(db, query))
 
 
+def describe_marks(index: Index) -> str:
+    """Differs once the files that say what is outdated do."""
+    with index.reading() as db:
+        query = "SELECT * FROM files WHERE path IN (SELECT path FROM outdated UNION SELECT path FROM still_current)"
+        return repr(select(db, query))
+
+
 def list_changed(index: Index, sort: Sort, *, since: int = 0, also: Iterable[str] = ()) -> Iterator[tuple[str, str]]:
     """The id and text hash of each active record of this sort that has changed since then, or is `also` named."""
     condition, order = _CONDITIONS_AND_ORDERS[sort]

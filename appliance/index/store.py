@@ -17,6 +17,9 @@ from appliance.index.database import select
 
 _PAGE = 1000
 
+Stretch = tuple[str, str]  # the paths after the first, up to and with the second
+ALL_PATHS: Stretch = ("", "\U0010ffff" * 256)  # longer than any name
+
 
 @dataclass(frozen=True)
 class IndexedFile:
@@ -101,21 +104,24 @@ class Index:
         with self.writing() as db:
             db.executemany("UPDATE files SET signature = '' WHERE path = ?", [(path,) for path in paths])
 
-    def count_files(self) -> int:
+    def divide_paths(self, most: int) -> list[Stretch]:
+        """Stretches that hold every possible path between them, and each at most so many of the indexed ones."""
+        ends, query = [ALL_PATHS[0]], "SELECT path FROM files WHERE path > ? ORDER BY path LIMIT 1 OFFSET ?"
         with self.reading() as db:
-            return int(db.execute("SELECT count(*) FROM files").get)
+            while end := db.execute(query, (ends[-1], most - 1)).get:
+                ends.append(end)
+        return list(itertools.pairwise([*ends, ALL_PATHS[1]]))
 
     def signatures(self) -> dict[str, str]:
         return dict(self.each_signature())
 
-    def each_signature(self) -> Iterator[tuple[str, str]]:
+    def each_signature(self, among: Stretch = ALL_PATHS) -> Iterator[tuple[str, str]]:
         """A page at a time: all of a large notebook's at once would leave the server half as big again."""
-        after = ""
+        after, last = among
+        query = "SELECT path, signature FROM files WHERE path > ? AND path <= ? ORDER BY path LIMIT ?"
         while True:
             with self.reading() as db:
-                page = select(
-                    db, "SELECT path, signature FROM files WHERE path > ? ORDER BY path LIMIT ?", (after, _PAGE)
-                )
+                page = select(db, query, (after, last, _PAGE))
             yield from page
             if len(page) < _PAGE:
                 return

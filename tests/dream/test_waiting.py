@@ -10,6 +10,8 @@ from appliance.dream.waiting import find_waiting
 from appliance.index import lookup
 from appliance.inference.child import Child
 from appliance.librarian.admin.reindex import rebuild_index
+from appliance.librarian.reviews.questions import Question, store_questions
+from appliance.librarian.trusted import views
 from appliance.nervous import examined
 from tests.dream.passes.test_patterns import BACKUPS, TIMEOUTS
 
@@ -78,6 +80,30 @@ def test_a_dream_with_nothing_new_starts_no_process_and_time_still_tells(box, mo
     box.clock.advance(timedelta(days=2))
     box.owner.dream()
     assert box.owner.note(brief["id"])["status"] == "archived"
+
+
+def test_memory_md_is_worded_again_only_when_it_could_differ(without_models, box, monkeypatch):
+    notes = [box.owner.write(body) for body in ("The van is blue.", "The van is red.")]
+    box.owner.write("The gate is open.", expires=(box.clock.now() + timedelta(days=2)).isoformat())
+    view, render, worded = box.notebook / "projects/ops/MEMORY.md", views.render_readable, []
+    monkeypatch.setattr(views, "render_readable", lambda *arguments: worded.append(1) or render(*arguments))
+
+    def morning():
+        worded.clear()
+        views.write_changed_memory_views(box.library)
+        return view.read_text() if worded else None
+
+    first = morning()
+    assert ("gate" in first, morning()) == (True, None)
+    view.unlink()
+    assert morning() == first
+    box.clock.advance(timedelta(days=3))
+    assert "gate" not in morning()
+    pair = [lookup.get(box.library.index, note["id"]) for note in notes]
+    store_questions(box.library, [Question.between("conflict", pair, "They clash.")], box.clock.now())
+    assert "DISPUTED" in morning()
+    box.owner.write("Rent is due.")
+    assert ("Rent" in morning(), morning()) == (True, None)
 
 
 def test_an_edit_that_the_box_did_not_hear_of_is_found_in_its_turn(without_models, box, monkeypatch, tmp_path):

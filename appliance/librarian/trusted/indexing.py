@@ -4,7 +4,7 @@ import functools
 import logging
 import os
 import stat
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from appliance.core.files import way_out
 from appliance.core.place import Place
 from appliance.index import vectors
-from appliance.index.store import IndexedFile
+from appliance.index.store import ALL_PATHS, IndexedFile, Stretch
 from appliance.librarian.credentials.mask import screen, screen_entries
 from appliance.librarian.library import Library
 from appliance.librarian.trusted.originals import Contest
@@ -40,18 +40,18 @@ def index_files(library: Library, paths: Iterable[str], *, newcomers: Container[
         return bool(changed)
 
 
-def index_all(library: Library, is_wanted: Callable[[str], bool] = bool) -> bool:
-    """Find what changed while no one was looking, among all the files or the paths that are wanted."""
+def index_all(library: Library, among: Stretch = ALL_PATHS) -> bool:
+    """Find what changed while no one was looking, among all the files or some."""
     stale: list[str] = []
     gone: list[str] = []
     is_linked = functools.cache(lambda folder: way_out(library.notebook / folder))
-    for path, known in library.index.each_signature():
-        if not is_wanted(path):
-            continue
+    for path, known in library.index.each_signature(among):
         signature = None if is_linked(path.rpartition("/")[0]) else layout.file_signature(library.notebook, path)
         if signature != known:
             (stale if signature else gone).append(path)
-    stale += filter(layout.is_indexed, library.index.unknown(filter(is_wanted, layout.all_files(library.notebook))))
+    after, last = among
+    present = (path for path in layout.all_files(library.notebook) if after < path <= last)
+    stale += filter(layout.is_indexed, library.index.unknown(present))
     return index_some(library, sorted(stale) + gone)  # in this order, so that a renamed note keeps its vectors
 
 

@@ -7,22 +7,27 @@ import weakref
 from collections.abc import Callable, Collection, Iterable
 from datetime import date, datetime, timedelta
 
+from appliance import __version__
+from appliance.core import files
 from appliance.core.access import Caller
 from appliance.core.errors import CommonplaceError, StorageFailed
 from appliance.core.place import Place, place_of_path
-from appliance.index import changed, lookup
+from appliance.index import changed, lookup, sweeps
 from appliance.index.recent import find_touched_times
 from appliance.librarian.library import Library
+from appliance.librarian.reviews.open_questions import list_open_questions
 from appliance.librarian.trusted.view_files import write_view
 from appliance.librarian.views.daily import as_markdown, read_daily
+from appliance.librarian.views.excerpts import has_expired
 from appliance.librarian.views.memory_md import FILE_TOKENS, render_readable
+from appliance.notebook import layout
 
 log = logging.getLogger(__name__)
 
 _NOBODY = Caller(agent="")  # reads every project and history, and has no private place
 MOST_DAYS = 500  # that are rewritten at one look
 
-_DAYS = "daily notes"  # a bookmark
+_DAYS, _MEMORY = "daily notes", "memory views"  # bookmarks
 _begun: "weakref.WeakKeyDictionary[Library, dict[str, object]]" = weakref.WeakKeyDictionary()
 
 
@@ -61,6 +66,37 @@ def write_memory_views(library: Library, places: Collection[Place] | None = None
         is_wanted = (places is None or place in places) and not library.closing.is_set()
         if is_wanted and (place in filled or (folder / "MEMORY.md").exists()):
             _write_memory(library, path, place.__eq__, place.project)
+
+
+def write_changed_memory_views(library: Library) -> None:
+    """`write_memory_views`, unless neither they nor what they are made of have changed since this was last done."""
+    sources = _describe_sources(library)
+    if _sign(library, sources) != changed.load_bookmark(library.index, _MEMORY):
+        write_memory_views(library)
+        if not library.closing.is_set():
+            with contextlib.suppress(StorageFailed):
+                changed.store_bookmark(library.index, _MEMORY, _sign(library, sources))
+
+
+def _describe_sources(library: Library) -> tuple[object, ...]:
+    """Of `MEMORY.md`: the notes, which of them are outdated or disputed, and what the clock makes of them."""
+    index, clock = library.index, library.clock
+    ahead = lookup.Filter(readable=lambda _: True, since=clock.horizon())
+    return (
+        __version__,
+        changed.describe_state(index),
+        changed.describe_marks(index),
+        [question.note_ids for question in list_open_questions(library) if question.kind == "conflict"],
+        [note.id for note in sweeps.list_having(index, "expires") if has_expired(library, note)],
+        [note.id for note in lookup.iterate(index, ahead)],
+        str(clock.local().tzinfo),
+    )
+
+
+def _sign(library: Library, sources: tuple[object, ...]) -> bytes:
+    paths = ["MEMORY.md", *(f"{folder}/MEMORY.md" for folder in layout.find(library.notebook, "projects/*"))]
+    signatures = [layout.file_signature(library.notebook, path) for path in paths]
+    return files.digest(ascii((sources, signatures)).encode()).encode()
 
 
 def refresh_memory_views(library: Library, ids: Iterable[str] | None = None) -> None:
