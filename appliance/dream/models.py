@@ -11,6 +11,7 @@ from appliance.dream.night_model import NightModel
 from appliance.inference import cache
 from appliance.inference.catalogue import Role
 from appliance.inference.child import Child
+from appliance.inference.night_models import ask_model
 from appliance.inference.scores import Entailment
 from appliance.librarian.library import Library
 from appliance.nervous.examined import cache_verdict
@@ -70,7 +71,7 @@ class NightModels:
         return cache_verdict(
             self._library.nervous,
             [cache.fingerprint(path), method, *arguments],
-            lambda: self._call(role, _ask_model, role, path, threads, method, arguments),
+            lambda: self._call(role, ask_model, role, path, threads, method, arguments),
         )
 
     def _call(self, what: str, function: Any, *arguments: object) -> Any:
@@ -88,21 +89,8 @@ class NightModels:
             raise self._failed[what] from None
 
 
-# The rest runs in the child.
-
-_models: dict[Role, object] = {}
-
-
 def _neighbours(folder: Path, ids: Sequence[str]) -> dict[str, list[tuple[str, float]]]:
+    """This runs in the child."""
     from appliance.index.neighbours import find_neighbours
 
     return find_neighbours(folder, ids, count=NEIGHBOURS)
-
-
-def _ask_model(role: Role, path: Path, threads: int, method: str, arguments: Sequence[object]) -> object:
-    if role not in _models:
-        from appliance.inference.grader import Grader
-        from appliance.inference.judge import Judge
-
-        _models[role] = (Judge if role == "judge" else Grader)(path, threads=threads)
-    return getattr(_models[role], method)(*arguments)

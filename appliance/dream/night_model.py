@@ -1,6 +1,5 @@
 """The night model: the chat model on the box, or the owner's model server. Passes ask either in the same way."""
 
-import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 from appliance.client.credentials import mask
 from appliance.core.errors import ModelUnavailable
 from appliance.core.note import Note
-from appliance.core.settings import ModelServerSettings
 from appliance.inference import cache
+from appliance.inference.night_models import ask_model
 from appliance.inference.task import Task
 from appliance.librarian.credentials.mask import is_shared
 from appliance.librarian.library import Library
@@ -54,32 +53,15 @@ class NightModel:
         if not self.may_read(about):
             return None
         arguments = (task, mask(text), mask(question), limit)
+        threads = self._library.settings.dream.threads
         try:
             source = self._server or self._library.models.path("advisor")
             model = cache.fingerprint(source) if isinstance(source, Path) else [source.url, source.model]
             return cache_verdict(
                 self._library.nervous,
                 [model, method, task.list_turns(), *arguments[1:]],
-                lambda: self._call(_ask_model, source, self._library.settings.dream.threads, method, arguments),
+                lambda: self._call(ask_model, "advisor", source, threads, method, arguments),
             )
         except ModelUnavailable as error:
             self.trouble = f"{error.detail} The night went on without it."
             raise
-
-
-# The rest runs in the child.
-
-
-def _ask_model(source: Path | ModelServerSettings, threads: int, method: str, arguments: Sequence[object]) -> object:
-    return getattr(_load(source, threads), method)(*arguments)
-
-
-@functools.cache
-def _load(source: Path | ModelServerSettings, threads: int) -> object:
-    if isinstance(source, Path):
-        from appliance.inference.chat import Chat
-
-        return Chat(source, threads=threads)
-    from appliance.inference.model_server import ModelServer
-
-    return ModelServer(source)

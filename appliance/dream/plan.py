@@ -23,7 +23,7 @@ class Memory(Protocol):
     def fresh(self) -> Sequence[Note]:
         """The notes that no dream has examined in their present wording, the most urgent first."""
 
-    def neighbours(self, note: Note) -> list[tuple[Note, float]]:
+    def nearby(self, note: Note) -> list[tuple[Note, float]]:
         """The other notes of its place that are near enough for a look, with their cosine, closest first."""
 
     def exact_duplicates(self, note: Note) -> list[Note]:

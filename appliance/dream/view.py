@@ -49,19 +49,16 @@ class View:
         self.taken_up.update(note.id for note in notes)
         return notes
 
-    def neighbours(self, note: Note) -> list[tuple[Note, float]]:
-        if note.id not in self._near:
+    def nearby(self, note: Note) -> list[tuple[Note, float]]:
+        """For a few fresh notes they come from the search index, which needs no process and no graph."""
+        if note.id not in self._near and len(self.fresh) <= FEW_FRESH:
+            self._near[note.id] = find_nearby(self.library.index, note, count=NEIGHBOURS)
+        elif note.id not in self._near:
             others = [other.id for other in self.fresh if other.id not in self._near]
             self._find_neighbours([note.id, *others[:_NEIGHBOURS_AT_ONCE]])
         least = self.library.thresholds().same_subject  # similarity only picks the pairs that are worth a look
         near = [(other_id, cosine) for other_id, cosine in self._near[note.id] or [] if cosine >= least]
         return [(other, cosine) for other_id, cosine in near for other in self._eligible([other_id])]
-
-    def nearby(self, note: Note) -> list[tuple[Note, float]]:
-        """As `neighbours`, but for a few fresh notes from the search index, which needs no process and no graph."""
-        if len(self.fresh) <= FEW_FRESH and note.id not in self._near:
-            self._near[note.id] = find_nearby(self.library.index, note, count=NEIGHBOURS)
-        return self.neighbours(note)
 
     def was_placed(self, note: Note) -> bool:
         """False for a note whose neighbours were wanted and could not be found, as it has no vectors yet."""

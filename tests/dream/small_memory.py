@@ -42,10 +42,8 @@ class SmallMemory:
     calls_allowed: float = float("inf")
     calls: int = 0
 
-    def neighbours(self, of):
+    def nearby(self, of):
         return [(other, 0.9) for other in self.fresh[:9] if other is not of][:8]
-
-    nearby = neighbours
 
     def exact_duplicates(self, of):
         return [other for other in self.fresh if other is not of and normal_form(other.body) == normal_form(of.body)]

@@ -103,7 +103,7 @@ class _Search:
     def _meet_neighbours(self, note: Note) -> None:
         if note.id in self._met:
             return
-        for neighbour, _ in self._memory.neighbours(note):
+        for neighbour, _ in self._memory.nearby(note):
             self._merge_exact_duplicates(neighbour)
             ours, theirs = self._standing(note), self._standing(neighbour)
             pair = frozenset((ours.id, theirs.id))
