@@ -81,8 +81,7 @@ def _repeat(library: Library, pause: float, work: Callable[[], float], *, at_onc
 
 
 def _make_vectors(library: Library) -> None:
-    """One core is left to the agents."""
-    threads = max(1, min(count_cores() - 1, MOST_EMBEDDING_THREADS))
+    threads = min(count_cores(), MOST_EMBEDDING_THREADS)
     while not library.closing.is_set():
         with attempting(library, "Embedding"):
             while library.opened.is_set() and not library.closing.is_set():

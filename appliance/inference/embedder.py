@@ -8,6 +8,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from appliance.core.cores import lower_priority
 from appliance.core.errors import ModelUnavailable
 from appliance.core.vector import Vector, make_vector
 from appliance.inference.catalogue import GRANITE
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
 # In tokens. Many embedders have positions for more than they were trained on, as all-MiniLM-L6-v2 has.
 WINDOW = 256
 LONGER_WINDOWS = {GRANITE: 512}
-SHARE = 16  # inputs that a thread takes at a time
+SHARE = 8  # texts that a thread takes at a time
+
+_probes: dict[tuple[str, str], Probe] = {}
 
 
 class Embedder:
@@ -43,16 +46,13 @@ class Embedder:
         return self.embed_all([text])[0]
 
     def embed_all(self, texts: Sequence[str], *, threads: int = 1) -> list[Vector]:
-        """Exactly what `embed` gives for each text, in less time. The work is shared among so many threads."""
+        """Exactly what `embed` gives for each text, in less time. Several threads work at a low priority."""
+        if threads > 1 and len(texts) > SHARE:
+            shares = (texts[start : start + SHARE] for start in range(0, len(texts), SHARE))
+            with ThreadPoolExecutor(threads, "embed-all", lower_priority) as pool:
+                return [vector for share in pool.map(self.embed_all, shares) for vector in share]
         cut = list(map(self._cut, texts))
-        inputs = [part for parts in cut for part in parts]
-        if threads > 1 and len(inputs) > SHARE:
-            shares = (inputs[start : start + SHARE] for start in range(0, len(inputs), SHARE))
-            with ThreadPoolExecutor(threads, "embed-all") as pool:
-                pooled = [vector for share in pool.map(self._model.pool_all, shares) for vector in share]
-        else:
-            pooled = self._model.pool_all(inputs)
-        vectors = map(_unit, pooled)
+        vectors = map(_unit, self._model.pool_all([part for parts in cut for part in parts]))
         return [make_vector(_mean(list(islice(vectors, len(parts)))), self.fingerprint) for parts in cut]
 
     def _cut(self, text: str) -> list[list[int]]:
@@ -67,10 +67,12 @@ class Embedder:
         """The places of the text's pieces in the model's vocabulary."""
         return self._model.tokenize(text)
 
-    @cached_property
+    @property
     def probe(self) -> Probe:
-        """It takes some thirty embeddings, once."""
-        return probe(self.embed)
+        """It takes some thirty embeddings, once in a process."""
+        if (key := (self.fingerprint, self.engine)) not in _probes:
+            _probes[key] = probe(self.embed)
+        return _probes[key]
 
     @cached_property
     def thresholds(self) -> Thresholds:

@@ -20,6 +20,10 @@ from appliance.notebook import earlier, layout, note_file
 _LONGEST_LEAD = 200  # characters
 _TELLING = 4  # characters of a credential in a file's name, which may cut it at either end
 
+# An import asks about a text when it plans, when it reports and when it indexes. These texts held no credential.
+_clean: set[str] = set()
+_MOST_CLEAN = 8000  # about the records of one request
+
 Found = list[list[Secret]]  # for each of a note's `_texts`
 
 
@@ -33,8 +37,11 @@ def find_in_note(note: Note, lead: str = "") -> Found:
     for number, text in enumerate(_texts(note)):
         joined += ("# ", f"\n{lead}", "\n\n# \n")[min(number, 2)]  # the title is a heading over the body alone
         spans.append((len(joined), len(joined := joined + text)))
-    secrets = find_secrets(joined)
-    if not secrets:
+    digest = files.digest(joined.encode(errors="surrogatepass"))
+    if digest in _clean or not (secrets := find_secrets(joined)):
+        if len(_clean) >= _MOST_CLEAN:
+            _clean.clear()
+        _clean.add(digest)
         return [[] for _ in spans]
     ends = [secret.end for secret in secrets]
     return [
