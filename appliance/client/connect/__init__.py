@@ -122,7 +122,7 @@ def _install(url: str, get_key: Callable[[], str], options: argparse.Namespace) 
     key = get_key()
     done = [f"Saved the address and key in {profiles.save(options.tool, url, key, record)}"]
     if not getattr(sys, "frozen", False):  # a copy, as a download gets moved or deleted
-        write_private_file(state_folder() / "commonplace.pyz", bundle.build(compiled=True))
+        write_private_file(state_folder() / "commonplace.pyz", bundle.build())
     done += map(files.install, changes)
     if any(change.before != change.after for change in changes):
         forget_runs(options.tool)  # they say nothing about the new hooks
