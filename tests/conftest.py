@@ -1,4 +1,5 @@
 import contextlib
+import gc
 
 import pytest
 from hypothesis import settings
@@ -11,6 +12,11 @@ from bench.harness import QUIET, RunningBox
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=3000)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """As a server does once it has started. The collection that ends each dream then skips the modules."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -16,6 +16,7 @@ from appliance.app import folder
 from appliance.client import ClientError
 from appliance.client.printing import say
 from appliance.core.errors import CommonplaceError, Invalid, NotFound, Unavailable
+from appliance.core.heap import lasting
 
 if TYPE_CHECKING:
     import asyncio
@@ -62,9 +63,10 @@ def running_the_client() -> Iterator[None]:
 
 @contextlib.contextmanager
 def connect(data: Path, *, create: bool = False) -> Iterator[Connection]:
-    import asyncio
+    with lasting():
+        import asyncio
 
-    import httpx
+        import httpx
 
     if not create and not (data / "notebook").is_dir():
         raise NotFound(f"There is no memory in {data}. Pass its folder with --data, or start one: commonplace serve")
@@ -87,7 +89,8 @@ def _reach(data: Path, stack: contextlib.ExitStack) -> tuple["httpx.AsyncBaseTra
             address = stack.enter_context(folder.socket_address(data))
             if _answers(address):
                 return httpx.AsyncHTTPTransport(uds=address, verify=False), None  # no TLS, so no certificates to load
-        from appliance.app.box import open_box
+        with lasting():
+            from appliance.app.box import open_box
 
         try:
             box = stack.enter_context(open_box(data, "a command"))

@@ -9,6 +9,7 @@ from litestar.types import ASGIApp, Receive, Scope, Send
 
 from appliance.advisor.answers import Answerer
 from appliance.core.access import Caller
+from appliance.core.heap import lasting
 from appliance.dream.service import Dreamer
 from appliance.librarian.admin.keys import note_refusal
 from appliance.librarian.library import Library
@@ -45,6 +46,7 @@ def create_api(library: Library, dreamer: Dreamer) -> ASGIApp:
 
 
 @functools.cache
+@lasting()
 def load_routes() -> Litestar:
     """They take far longer to set up than a box does, so the boxes of one process share them."""
 

@@ -23,6 +23,7 @@ HERE = Path(__file__).parent
 NATIVE = HERE.parents[1] / "native"
 COMPILER = [os.environ.get("CC", "cc"), "-std=c11", "-Og", "-Wall", "-Wextra", "-I", NATIVE]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+SANITIZERS += ["--param=asan-instrumentation-with-call-threshold=0"]  # the same checks as calls, which compile sooner
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """Amounts with their units, in one spelling each: "$4.2M" is "4.2 million dollars"."""
 
+import functools
 import re
 from decimal import Decimal
 from typing import NamedTuple
@@ -23,8 +24,9 @@ _HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
 _CURRENCIES = {"$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY"}
 
 # A unit's spellings, the unit that it is counted in, and how many of those it makes.
+_compile = functools.cache(re.compile)  # at first use, as the units would delay every start
 _UNITS = tuple(
-    (re.compile(rf"[ -]?(?:{spellings})(?:(?<=[\u3040-\u9fff])|(?![^\W\u3040-\u9fff]))"), unit, size)
+    (rf"[ -]?(?:{spellings})(?:(?<=[\u3040-\u9fff])|(?![^\W\u3040-\u9fff]))", unit, size)
     for spellings, unit, size in (
         ("%|％|percent|per cent|Prozent|pour cent|por ciento|パーセント", "%", 1),
         (r"(?:US )?dollars?|USD|\$(?!\d)", "USD", 1),
@@ -131,7 +133,7 @@ def read_amount(text: str, start: int) -> Amount | None:
 
 def _measure(value: Decimal, text: str, start: int) -> Amount:
     for pattern, unit, size in _UNITS:
-        if found := pattern.match(text, start):
+        if found := _compile(pattern).match(text, start):
             if half := _AND_A_HALF.match(text, found.end()):
                 value += Decimal("0.5")
             return Amount(f"{value:f}", f"{(value * size).normalize():f} {unit}", (half or found).end())
