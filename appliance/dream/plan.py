@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from appliance.core.note import Note
 from appliance.core.note_change import NoteChange
@@ -67,12 +67,11 @@ class Merge:
 
 @dataclass(frozen=True)
 class Undecided:
-    """Two neighbours that may be duplicates, or in conflict, and that a pass could not settle. Both stay."""
+    """Two notes that may contradict each other, but not likely enough to ask the owner."""
 
-    kind: Literal["merge", "conflict"]
     older: Note
     newer: Note
-    score: float | None  # between the calibration's doubt and its threshold; None if the judge cannot read the notes
+    score: float  # from 0 to 1
 
 
 @dataclass(frozen=True)

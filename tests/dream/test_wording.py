@@ -27,6 +27,8 @@ def veto(survivor, copy):
         ("12 am", "midnight"),
         ("a quarter past seven in the morning", "7:15 am"),
         ("half past five", "17:30"),
+        ("acht Uhr", "8 Uhr"),
+        ("48 hours", "two days"),
         ("halb vier", "15:30 Uhr"),
         ("9 h 30", "09:30"),
         ("下午三点半", "15:30"),

@@ -226,14 +226,15 @@ def respell(plain: str, *, like: str) -> str:
 
 
 def _stands_for(other: Token, token: Token) -> bool:
+    if token.sort == other.sort == "date" and {*token.key.split(" or ")} & {*other.key.split(" or ")}:
+        return True  # "half past five" may be either of two times
     if token.digits and token.digits == other.digits:  # a bare number may leave its unit unsaid
         return any(one.key == one.digits or one.sort == "word" for one in (token, other))
     for hour, bare in ((token, other), (other, token)):
         if hour.key == f"time {hour.digits}:00" and bare.key == str(int(hour.digits) - 12):  # "five" for 17:00
             return True
     if token.sort == "date":
-        is_either = token.key in other.key.split(" or ") or other.key in token.key.split(" or ")  # "half past five"
-        return is_either or other.key.startswith(f"{token.key} day ")  # "3 March" also says "March"
+        return other.key.startswith(f"{token.key} day ")  # "3 March" also says "March"
     if token.sort == other.sort == "word" and not (token.text[0].isupper() and other.text[0].isupper()):
         return len(token.key) >= _ROOT and token.key[:_ROOT] == other.key[:_ROOT]
     return False

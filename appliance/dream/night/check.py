@@ -11,8 +11,10 @@ from appliance.dream.audit import Verdict
 from appliance.dream.night.reading import LONGEST
 from appliance.dream.plan import Memory, Merge
 from appliance.dream.wording.passages import find_passages, pair_with_premises
+from appliance.dream.wording.synonyms import are_alike, find_other_modifier
 from appliance.dream.wording.titles import find_lost_value, list_lost_words
-from appliance.dream.wording.vetoes import find_other_modifier, find_veto
+from appliance.dream.wording.vetoes import find_firm_veto, find_veto
+from appliance.inference.scores import Judging
 from appliance.librarian.notes.disagreement import LONGEST as LONGEST_NOTE
 
 # Likenesses, by the embedder:
@@ -42,10 +44,8 @@ def check_merge(merge: Merge, memory: Memory) -> Verdict:
     if (likeness := memory.likeness(ours, theirs)) < _ALIKE:
         return Verdict(False, likeness, "The embedder finds the notes unlike.")
     is_judged = memory.judge_reads(f"{ours}\n{theirs}")
-    if veto := find_veto(diff if is_judged else _respell_nouns(diff, memory)):
-        return Verdict(False, None, f"The notes differ: {veto}.")
-    if words := find_other_modifier(diff, memory.likeness):
-        return Verdict(False, None, f"One note says “{words[0]}” where the other says “{words[1]}”.")
+    if objection := _object_to_wording(diff if is_judged else _respell_nouns(diff, memory), merge, memory):
+        return Verdict(False, None, objection)
     is_suspect = len(ours) > _MUCH_LONGER * len(theirs) and diff.shares[1] < _NEARLY_ALL
     if is_suspect and not is_judged:
         return Verdict(False, None, "The longer note lacks words of the shorter one.")
@@ -67,6 +67,19 @@ def _object_to_notes(survivor: Note, copy: Note) -> str | None:
     if find_lost_value(survivor, copy) or list_lost_words(survivor, copy):
         return "The titles differ."
     return "The notes are too long." if max(len(survivor.body), len(copy.body)) > LONGEST_NOTE else None
+
+
+def _object_to_wording(diff: Diff, merge: Merge, memory: Memory) -> str | None:
+    """Where the judge is sure both ways, only the firm vetoes hold."""
+    judge = Judging(memory.judge, memory.judge_reads)
+    if veto := find_firm_veto(diff):
+        return f"The notes differ: {veto}."
+    if words := find_other_modifier(diff, judge, memory.likeness):
+        return f"One note says “{words[0]}” where the other says “{words[1]}”."
+    # If the night model overlooks a detail, that is most likely in the longer note.
+    is_shortened = len(merge.survivor.body) < len(merge.copy.body) and diff.own[1]
+    veto = find_veto(diff) or ("the longer one has words of its own" if is_shortened else None)
+    return f"The notes differ: {veto}." if veto and not are_alike(*diff.texts, judge) else None
 
 
 def _has_stray_sentence(text: str, other: str, memory: Memory) -> bool:

@@ -8,8 +8,9 @@ from appliance.core.note import Note
 from appliance.core.text import normal_form
 from appliance.core.wording.diff import Diff, substitute
 from appliance.dream.wording.passages import find_passages, list_role_swaps, pair_with_premises
+from appliance.dream.wording.synonyms import SURE, are_alike, find_other_modifier
 from appliance.dream.wording.titles import find_lost_value, list_lost_words, pair_titles
-from appliance.dream.wording.vetoes import find_other_modifier, find_veto, may_narrow
+from appliance.dream.wording.vetoes import find_veto, may_narrow
 from appliance.inference.calibration import Signs, load_calibration, weigh_odds
 from appliance.inference.scores import Entailment, Judging
 from appliance.librarian.notes.disagreement import LONGEST, Likeness
@@ -17,7 +18,6 @@ from appliance.librarian.notes.disagreement import LONGEST, Likeness
 _LONGEST_PASSAGE = 2500  # characters; two of them never fit in the judge's window
 # The judge gives less than this for a detail that the premise lacks, and much more for a loose retelling.
 _UNSUPPORTED = 0.05
-_SURE = 0.9
 _MOST_PROBES = 2
 # Where one phrase alone was exchanged, the judge must be this sure both ways. If the rest even stands as it stood, the
 # embedder must also find the two phrases this alike.
@@ -48,7 +48,7 @@ def compare(survivor: Note, copy: Note, judge: Judging, likeness: Likeness) -> F
         finding = _weigh(list_signs(survivor.body, copy.body, judge, likeness))
     if finding.outcome == "covers" and (lost := list_lost_words(survivor, copy)):
         titles = pair_titles(survivor, copy)
-        if not (titles and _are_alike(*titles, judge, _SURE)):
+        if not (titles and are_alike(*titles, judge)):
             reason = f"The notes say the same, but only one title says “{' '.join(lost)}”."
             # An imported note's title is the heading that it stood under, and one line may well belong under two.
             return Finding("unsure" if copy.origin else "likely", reason, load_calibration("merge").doubt)
@@ -79,9 +79,9 @@ def list_signs(survivor: str, copy: str, judge: Judging, likeness: Likeness) -> 
         return _UNREAD
     if back.entails < _UNSUPPORTED and may_narrow(diff):
         return _APART
-    if words := _find_unexplained(diff, judge, likeness) or find_other_modifier(diff, likeness):
+    if words := _find_unexplained(diff, judge, likeness) or find_other_modifier(diff, judge, likeness):
         reason = f"The notes say the same only if “{words[0]}” means “{words[1]}”."
-        return Finding("likely" if min(forth.entails, back.entails) >= _SURE else "unsure", reason, 0.5)
+        return Finding("likely" if min(forth.entails, back.entails) >= SURE else "unsure", reason, 0.5)
     by_sentence = [judge.score(*pair) for pair in pair_with_premises(*diff.texts)]
     added, lost = map(len, diff.own)
     in_favour = {
@@ -129,7 +129,7 @@ def _find_unexplained(diff: Diff, judge: Judging, likeness: Likeness) -> tuple[s
     if diff.is_negated_once or not (is_edit or len(diff.own[0]) == len(diff.own[1]) == 1):
         return None
     ours, theirs = (" ".join(token.text for token in own) for own in diff.own)
-    is_shown = _are_alike(*diff.texts, judge, _INTERCHANGEABLE) and (not is_edit or likeness(ours, theirs) >= _SYNONYMS)
+    is_shown = are_alike(*diff.texts, judge, _INTERCHANGEABLE) and (not is_edit or likeness(ours, theirs) >= _SYNONYMS)
     return None if is_shown else (ours, theirs)
 
 
@@ -138,7 +138,7 @@ def _changes_sense(diff: Diff, judge: Judging) -> bool:
     if not diff.replacement:
         return False
     (ours, theirs), copy = diff.replacement, diff.texts[1]
-    return not _are_alike(substitute(copy, [(theirs, ours.text)]), copy, judge, _SURE)
+    return not are_alike(substitute(copy, [(theirs, ours.text)]), copy, judge)
 
 
 def _weigh(signs: Signs | Finding) -> Finding:
@@ -149,15 +149,10 @@ def _weigh(signs: Signs | Finding) -> Finding:
     if score < calibration.doubt:
         return _APART
     if score < calibration.threshold:
-        is_likely = min(signs["entailment of the weakest sentence"], signs["entailment back"]) >= weigh_odds(_SURE)
+        is_likely = min(signs["entailment of the weakest sentence"], signs["entailment back"]) >= weigh_odds(SURE)
         return Finding(
             "likely" if is_likely else "unsure", "The notes seem to say the same, in words that may differ.", score
         )
     if signs["entailment back"] < weigh_odds(_UNSUPPORTED):
         return Finding("covers", "The note that stays says all that this one says, and more.", score)
     return Finding("covers", "The two notes say the same in other words.", score)
-
-
-def _are_alike(first: str, second: str, judge: Judging, least: float) -> bool:
-    scores = (judge.score(*pair) for pair in ((first, second), (second, first)))
-    return judge.reads(f"{first}\n{second}") and all(score and score.entails >= least for score in scores)

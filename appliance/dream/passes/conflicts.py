@@ -58,7 +58,7 @@ def _examine(note: Note, view: View, plan: Plan) -> Question | None:
         if found and found.is_likely:
             return Question.between("conflict", (older, newer), _REASONS[found.point])
         if found:
-            plan.undecided.append(Undecided("conflict", older, newer, found.score if found.is_judged else None))
+            plan.undecided.append(Undecided(older, newer, found.score))
     return None
 
 

@@ -10,7 +10,7 @@ from appliance.core.note import Note
 from appliance.core.sharing import are_bound_alike
 from appliance.core.text import normal_form
 from appliance.dream.passes.compare import Finding, compare, resembles_without_matching
-from appliance.dream.plan import Memory, Merge, Plan, Undecided
+from appliance.dream.plan import Memory, Merge, Plan
 from appliance.dream.wording.titles import find_lost_value
 from appliance.inference.scores import Entailment, Judging
 from appliance.librarian.notes.disagreement import find_disagreement
@@ -81,8 +81,6 @@ class _Search:
             if finding.outcome == "likely":
                 question = Question.between("merge", (older, newer), finding.reason)
                 doubts.setdefault(newer.id, {}).setdefault(older.id, question)
-            else:
-                plan.undecided.append(Undecided("merge", older, newer, finding.score))
         plan.questions = [next(iter(asked.values())) for asked in doubts.values() if len(asked) < _SERIES]
         plan.unreadable = list(unreadable.values())
         return plan

@@ -18,13 +18,17 @@ from appliance.dream.passes.conflicts import find_conflicts
 from appliance.dream.plan import Merge, Plan
 from appliance.dream.view import FEW_FRESH, View
 from appliance.dream.wording.passages import find_passages, pair_with_premises
-from appliance.dream.wording.vetoes import may_narrow
+from appliance.dream.wording.synonyms import are_alike
+from appliance.dream.wording.vetoes import find_veto, may_narrow
+from appliance.inference.scores import Judging
 from appliance.librarian.reviews.questions import Question, are_kept_apart, was_asked
 
 SAME = 0.8
-SAME_IF_CLOSE = 0.97  # the more alike two texts look, the more a slight doubt means
+# The more alike two texts look, the more a slight doubt means. So it does where anything else speaks against a merge.
+SAME_IF_CLOSE = 0.97
 SAME_SENTENCE = 0.5
-CONFLICT = 0.9  # it calls many facts that merely differ a conflict, but less surely
+# Its mean odds, read both ways, plus the small models' score. Alone it takes many a mere difference for a conflict.
+CONFLICT = 1.1
 FEW_SENTENCES = 2
 
 _MERGED = "The night model finds that the two notes say the same."
@@ -34,7 +38,7 @@ _CONFLICTING = "The night model finds that the notes are about the same thing, a
 class _Pair(NamedTuple):
     kind: Literal["merge", "conflict"]
     notes: tuple[Note, Note]  # of a merge, the one that would stay comes first
-    worth: float
+    score: float  # how likely the small models find it, from 0 to 1
 
 
 def decide_open_pairs(view: View) -> Plan:
@@ -53,10 +57,10 @@ def decide_open_pairs(view: View) -> Plan:
         suspects = find_conflicts(view)
         plan.trouble = suspects.trouble
         plan.examined = [note for note in suspects.examined if note.id in looked_at]
-        # A contradiction that goes unseen misleads, while a duplicate only takes room.
-        waiting += (_Pair("conflict", (one.older, one.newer), 1 + (one.score or 0)) for one in suspects.undecided)
+        waiting += (_Pair("conflict", (one.older, one.newer), one.score) for one in suspects.undecided)
         waiting = list({(pair.kind, pair.notes[0].id, pair.notes[1].id): pair for pair in waiting}.values())
-        waiting.sort(key=lambda pair: (not all(note.origin for note in pair.notes), pair.worth))
+        # A contradiction that goes unseen misleads, while a duplicate only takes room.
+        waiting.sort(key=lambda one: (not all(note.origin for note in one.notes), one.kind == "conflict", one.score))
         _decide(view, night, waiting, plan, {frozenset(one.note_ids) for one in suspects.questions})
     except ModelUnavailable as error:
         plan.trouble = night.trouble or error.detail
@@ -69,12 +73,13 @@ def decide_open_pairs(view: View) -> Plan:
 def _find_restatements(view: View, night: NightModel, note: Note) -> Iterator[_Pair]:
     """Only those that would pass the check, as the night model's time is scarce."""
     for other, _ in view.nearby(note):
-        # If the model overlooks a detail, that is most likely in the longer note.
-        copy, survivor = sorted((note, other), key=lambda one: (len(one.body), one.age_key))
         if not night.may_read([note]) or not view.leaving.isdisjoint((note.id, other.id)):
             continue
-        if (verdict := check_merge(Merge(copy, survivor, _MERGED), view)).upheld:
-            yield _Pair("merge", (survivor, copy), verdict.score or 0)
+        shorter, longer = sorted((note, other), key=lambda one: (len(one.body), one.age_key))
+        for survivor, copy in ((longer, shorter), (shorter, longer)):
+            if (verdict := check_merge(Merge(copy, survivor, _MERGED), view)).upheld:
+                yield _Pair("merge", (survivor, copy), verdict.score or 0)
+                break
 
 
 def _decide(view: View, night: NightModel, waiting: list[_Pair], plan: Plan, flagged: set[frozenset[str]]) -> None:
@@ -84,18 +89,17 @@ def _decide(view: View, night: NightModel, waiting: list[_Pair], plan: Plan, fla
     postponed = []
     try:
         while waiting and not view.out_of_time():
-            kind, notes, _ = pair = waiting[-1]
+            kind, notes, score = pair = waiting[-1]
             ids = frozenset(note.id for note in notes)
-            if ids in flagged or was_asked(view.library, Question.between("conflict", notes, "")):
-                pass
-            elif ids & merged:
+            is_flagged = ids in flagged or was_asked(view.library, Question.between("conflict", notes, ""))
+            if ids & merged:
                 postponed.append(pair)
             elif kind == "conflict":
-                if not ids & disputed and _contradict(night, notes):
+                if not (is_flagged or ids & disputed) and _contradict(night, notes, CONFLICT - score):
                     plan.questions.append(Question.between("conflict", notes, _CONFLICTING))
                     flagged.add(ids)
                     disputed |= ids
-            elif not are_kept_apart(view.library, notes) and _can_stand_for(view, night, *notes):
+            elif not are_kept_apart(view.library, notes) and _can_stand_for(view, night, *notes, is_flagged=is_flagged):
                 plan.merges.append(Merge(notes[1], notes[0], _MERGED))
                 merged |= ids
             waiting.pop()
@@ -103,42 +107,57 @@ def _decide(view: View, night: NightModel, waiting: list[_Pair], plan: Plan, fla
         waiting += postponed
 
 
-def _can_stand_for(view: View, night: NightModel, survivor: Note, copy: Note) -> bool:
-    """Also for all that the copy stands for, or a chain of merges could drift."""
-    return _say_the_same(view, night, survivor, copy) and all(
+def _can_stand_for(view: View, night: NightModel, survivor: Note, copy: Note, *, is_flagged: bool) -> bool:
+    """Also for all that the copy stands for, or a chain of merges could drift.
+
+    The small models flag a few restatements as conflicts. To overrule that, the judge and this model must both be sure.
+    """
+    if is_flagged and not are_alike(*find_passages(survivor.body, copy.body), Judging(view.judge, view.judge_reads)):
+        return False
+    return _say_the_same(view, night, survivor, copy, least=SAME_IF_CLOSE if is_flagged else 0) and all(
         check_merge(Merge(earlier, survivor, _MERGED), view).upheld and _covers(night, survivor, earlier)
         for earlier in view.stood_for(copy)
     )
 
 
-def _say_the_same(view: View, night: NightModel, survivor: Note, copy: Note) -> bool:
+def _say_the_same(view: View, night: NightModel, survivor: Note, copy: Note, *, least: float) -> bool:
     """Read one way only, a near synonym passes for the same. In a paragraph, so does a changed word."""
-    if not (_covers(night, copy, survivor) and _covers(night, survivor, copy)):
+    diff = Diff(*find_passages(survivor.body, copy.body))
+    if view.judge_reads("\n".join(diff.texts)) and find_veto(diff):  # which the check has waived
+        least = SAME_IF_CLOSE
+    if not (_covers(night, copy, survivor, least) and _covers(night, survivor, copy, least)):
         return False
     if view.judge_reads(f"{survivor.body}\n{copy.body}"):
         return True  # the check has had the judge read each sentence
-    sentences = pair_with_premises(*find_passages(survivor.body, copy.body))
+    sentences = pair_with_premises(*diff.texts)
     changed = (pair for pair in sentences if len(sentences) > 1 and Diff(*pair).own[1])
     readings = (read_pair(night, *pair, [survivor, copy]) for pair in changed)
     return all(reading and reading.same >= SAME_SENTENCE for reading in readings)
 
 
-def _covers(night: NightModel, first: Note, second: Note) -> bool:
+def _covers(night: NightModel, first: Note, second: Note, least: float = 0) -> bool:
     diff = Diff(*find_passages(first.body, second.body))
     reading = read_pair(night, *diff.texts, [first, second])
-    return reading is not None and reading.same >= _find_least_odds(diff)
+    return reading is not None and reading.same >= max(least, _find_least_odds(diff))
 
 
 def _find_least_odds(diff: Diff) -> float:
     if diff.own[1] and not diff.own[0] and not may_narrow(Diff(*diff.texts[::-1])):
         return SAME_SENTENCE  # the second is the first with an aside, such as "Reminder:"
-    return SAME_IF_CLOSE if diff.frame >= CLOSE and diff.own[1] else SAME
+    is_one_for_one = len(diff.own[0]) == len(diff.own[1]) == 1
+    return SAME_IF_CLOSE if is_one_for_one or (diff.frame >= CLOSE and diff.own[1]) else SAME
 
 
-def _contradict(night: NightModel, notes: tuple[Note, Note]) -> bool:
+def _contradict(night: NightModel, notes: tuple[Note, Note], least: float) -> bool:
     """The embedder and the wording have raised the suspicion. Of longer notes it reads the most suspect sentences."""
     texts = [(notes[0].body, notes[1].body)]
     if max(len(split_sentences(note.body)) for note in notes) > FEW_SENTENCES:
         texts = [contrast.sentences.texts for contrast in list_contrasts(*texts[0])[:FEW_SENTENCES]]
-    readings = (read_pair(night, *pair, notes) for pair in texts)
-    return any(reading and reading.conflict >= CONFLICT for reading in readings)
+
+    def weigh(first: str, second: str) -> float:
+        return reading.conflict if (reading := read_pair(night, first, second, notes)) else 0
+
+    # A reading takes seconds, so none is made that could not reach the threshold.
+    return least <= 1 and any(
+        (forth := weigh(*pair)) + 1 >= 2 * least and forth + weigh(*pair[::-1]) >= 2 * least for pair in texts
+    )

@@ -7,7 +7,6 @@ from itertools import combinations, pairwise
 from appliance.core.language import words
 from appliance.core.wording.diff import ARTICLES, Diff, Phrase
 from appliance.core.wording.tokens import Token
-from appliance.librarian.notes.disagreement import Likeness
 
 
 def _group(groups: str) -> dict[str, int]:
@@ -25,7 +24,6 @@ _TO_COME = words("will going plan plans planned scheduled intend intends")
 _DONE = words("was were has have had did took")
 # What may join a further statement to one that stays whole.
 _ASIDES = words(", and because which who that")
-_ALIKE_MODIFIERS = 0.7
 # A picture that opens a note is an ornament, unless it is one of these.
 _REFUSALS = frozenset("❌❎✗✘✖☒🚫⛔🛑🔴👎❓❔⏳🚧")
 
@@ -33,6 +31,13 @@ _REFUSALS = frozenset("❌❎✗✘✖☒🚫⛔🛑🔴👎❓❔⏳🚧")
 def find_veto(diff: Diff) -> str | None:
     """Why the first text cannot stand for the second, as a clause; None if the words do not tell."""
     return next((objection for veto in VETOES for objection in veto(diff)), None)
+
+
+def find_firm_veto(diff: Diff) -> str | None:
+    """As `find_veto`, but only for what the judge and the night model both overlook, however sure they are."""
+    vetoes = (_lose_name_or_number, _add_mark, _differ_in_tense, _differ_in_time)
+    swaps = (_swap_roles, _swap_neighbours) if diff.is_close else ()
+    return next((objection for veto in (*vetoes, *swaps) for objection in veto(diff)), None)
 
 
 def may_narrow(diff: Diff) -> bool:
@@ -52,12 +57,6 @@ def may_narrow(diff: Diff) -> bool:
     return any(2 * len(own.intersection(clause)) <= len(clause) + 1 for clause in mixed)
 
 
-def find_other_modifier(diff: Diff, likeness: Likeness) -> tuple[str, str] | None:
-    """Two unlike words before the same one. In a retelling, every model takes "staging" for "production" there."""
-    words = ((ours.text, theirs.text) for ours, theirs in diff.modifiers)
-    return next((pair for pair in words if likeness(*pair) < _ALIKE_MODIFIERS), None)
-
-
 def list_lost_values(diff: Diff) -> list[Token]:
     """The numbers, dates, identifiers and names that only the second text has."""
     lost = (token for token in diff.own[1] if token.is_value)
@@ -67,6 +66,13 @@ def list_lost_values(diff: Diff) -> list[Token]:
 def _lose_value(diff: Diff) -> Iterator[str]:
     for token in list_lost_values(diff):
         yield f"only one of them says “{token.text}”"
+
+
+def _lose_name_or_number(diff: Diff) -> Iterator[str]:
+    """A sign such as ">" is left to the models, as the other text may have a word for it."""
+    for token in list_lost_values(diff):
+        if unicodedata.category(token.text[0]) != "Sm" or len(token.text) > 1:
+            yield f"only one of them says “{token.text}”"
 
 
 def _lose_words(diff: Diff) -> Iterator[str]:
@@ -120,16 +126,19 @@ def _differ_in_qualifier(diff: Diff) -> Iterator[str]:
 
 
 def _differ_in_grammar(diff: Diff) -> Iterator[str]:
-    if (
-        not diff.is_close
-        or diff.disorder
-        or any(token.text.lower() not in _GRAMMAR for own in diff.own for token in own)
-    ):
-        return
-    yield from _compare_groups(diff, _GRAMMAR)
-    for ours, theirs in zip(*diff.content, strict=False):
+    if _differs_only_in_form(diff):
+        yield from _compare_groups(diff, _GRAMMAR)
+
+
+def _differ_in_tense(diff: Diff) -> Iterator[str]:
+    for ours, theirs in zip(*diff.content, strict=False) if _differs_only_in_form(diff) else ():
         if ours.key == theirs.key and ours.text.endswith("ed") != theirs.text.endswith("ed"):
             yield f"one says “{ours.text}” where the other says “{theirs.text}”"
+
+
+def _differs_only_in_form(diff: Diff) -> bool:
+    own = (token.text.lower() for own in diff.own for token in own)
+    return diff.is_close and not diff.disorder and all(word in _GRAMMAR for word in own)
 
 
 def _differ_in_time(diff: Diff) -> Iterator[str]:
@@ -162,6 +171,7 @@ VETOES: list[Callable[[Diff], Iterator[str]]] = [
     _swap_neighbours,
     _differ_in_qualifier,
     _differ_in_grammar,
+    _differ_in_tense,
     _differ_in_time,
     _add_mark,
 ]

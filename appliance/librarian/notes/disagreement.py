@@ -27,7 +27,6 @@ class Disagreement:
     point: Point
     score: float  # from 0 to 1
     is_likely: bool  # the score reaches the calibrated threshold
-    is_judged: bool  # the judge had a say
     is_minimal: bool  # the texts are one pattern, filled in differently, as the members of a series are
     sentences: tuple[str, str]  # in which the texts differ most
 
@@ -55,7 +54,6 @@ def find_disagreement(first: str, second: str, likeness: Likeness, judge: Judgin
         point=contrast.point,
         score=score,
         is_likely=score >= calibration.threshold,
-        is_judged=name == "conflict",
         is_minimal=contrast.is_minimal,
         sentences=contrast.sentences.texts,
     )

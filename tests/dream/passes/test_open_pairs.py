@@ -56,7 +56,7 @@ def test_a_real_model_merges_what_the_judge_cannot_read_even_from_before_it_came
     box.restart()
     for name in ("SAME", "SAME_IF_CLOSE"):  # this model is sure of nothing
         monkeypatch.setattr(open_pairs, name, 0)
-    monkeypatch.setattr(open_pairs, "CONFLICT", 1)
+    monkeypatch.setattr(open_pairs, "CONFLICT", 2)
     report = box.owner.dream()
     assert [line["reason"] for line in report["merges"]] == ["The night model finds that the two notes say the same."]
     assert "embedder agrees" in report["merges"][0]["grader"]
