@@ -49,7 +49,7 @@ WEIGHT_OF_A_SWAP = 0.1  # in the pass: most swaps make nonsense, which no agent 
 MISSED, DISMISSED = 0.04, 0.01
 REFUSED: dict[Name, float] = {"audit": 0.04, "audit of a shuffle": 0.07}  # the same, that the audit may refuse
 # The shares of the distinct pairs that may be flagged, and named in the reply to a write.
-FLAGGED, NAMED = 0.07, 0.15
+FLAGGED, NAMED = 0.075, 0.15
 OVERLOOKED = 0.03  # the share of the contradictions that may pass for a clear no
 
 Floats = NDArray[np.float64]
