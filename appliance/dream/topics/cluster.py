@@ -17,12 +17,12 @@ from appliance.core.place import Place
 from appliance.dream.topics.found import FEWEST_NOTES, RECENT_DAYS, Cluster, Clustering, Nearness
 from appliance.dream.topics.memberships import Memberships
 from appliance.dream.topics.names import name_of
-from appliance.dream.topics.similarity import Likeness, Vectors, groups
+from appliance.dream.topics.similarity import Likeness, Vectors, groups, keywords
 from appliance.dream.topics.vector_space import Meaning
 from appliance.index import points
 from appliance.index.rows import read_note
 from appliance.inference.thresholds import Thresholds
-from appliance.librarian.views.terms import keywords, subject_text
+from appliance.librarian.views.terms import subject_text
 
 NEAR_RECORDS = 2  # of an agent, near a topic: one passing mention is not its work
 

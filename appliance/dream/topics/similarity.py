@@ -1,5 +1,6 @@
 """How alike texts are in subject, and the groups that they form. This imports NumPy, so it belongs in the child."""
 
+import functools
 import math
 import zlib
 from collections import Counter
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from appliance.core.language import is_english
 from appliance.dream.topics.vector_space import Meaning
-from appliance.librarian.views.terms import keywords
+from appliance.librarian.views import terms
 
 WORD_SLOTS = 1024
 # The embedder's share of a likeness; the rest is shared keywords.
@@ -19,6 +20,8 @@ MEANING_OTHERWISE = 0.2
 UNSHARED = 0.35  # the weight of a keyword that no other text has, which says little about a text's subject
 
 Vectors = NDArray[np.float32]
+
+keywords = functools.lru_cache(4096)(terms.keywords)  # a place's sample is weighed, and then counted for its names
 
 
 class Likeness:

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from appliance.client.credentials import MASK, Secret, credential_in, find_secrets, mask, may_announce
+from appliance.client.credentials import MASK, Secret, find_secrets, mask, may_announce
 from appliance.core import files
 from appliance.core.note import Note, Screened, hash_body
 from appliance.core.place import Place
@@ -20,7 +20,7 @@ from appliance.notebook import earlier, layout, note_file
 _LONGEST_LEAD = 200  # characters
 _TELLING = 4  # characters of a credential in a file's name, which may cut it at either end
 
-# An import asks about a text when it plans, when it reports and when it indexes. These texts held no credential.
+# An import asks about a text when it plans, when it reports and when it indexes. The texts of these hashes are clean.
 _clean: set[str] = set()
 _MOST_CLEAN = 8000  # about the records of one request
 
@@ -37,11 +37,8 @@ def find_in_note(note: Note, lead: str = "") -> Found:
     for number, text in enumerate(_texts(note)):
         joined += ("# ", f"\n{lead}", "\n\n# \n")[min(number, 2)]  # the title is a heading over the body alone
         spans.append((len(joined), len(joined := joined + text)))
-    digest = files.digest(joined.encode(errors="surrogatepass"))
-    if digest in _clean or not (secrets := find_secrets(joined)):
-        if len(_clean) >= _MOST_CLEAN:
-            _clean.clear()
-        _clean.add(digest)
+    secrets = _find_unless_clean(joined)
+    if not secrets:
         return [[] for _ in spans]
     ends = [secret.end for secret in secrets]
     return [
@@ -108,6 +105,17 @@ def screen(library: Library, note: Note, lead: str = "") -> Note:
     return replace(_masked(note, found) if is_masked else note, screened=screened)
 
 
+def _find_unless_clean(text: str) -> list[Secret]:
+    digest = files.digest(text.encode(errors="surrogatepass"))
+    if digest in _clean:
+        return []
+    if not (secrets := find_secrets(text)):
+        if len(_clean) >= _MOST_CLEAN:
+            _clean.clear()
+        _clean.add(digest)
+    return secrets
+
+
 def _texts(note: Note) -> list[str]:
     single = (note.given_title, note.body, note.thread, note.name, note.source, note.reason)
     return [*(text or "" for text in single), *note.tags, *note.triggers]
@@ -153,4 +161,4 @@ def _alias(note: Note, values: set[str]) -> str | None:
     words = layout.slug_of(name.rpartition(".")[0].removesuffix(note.id[-5:]))
     slugs = [slug for value in values if (slug := layout.slug_of(value[:200]))]
     is_in_name = words and any(slug[:_TELLING] in words or slug[-_TELLING:] in words for slug in slugs)
-    return f"{mask(folder)}/note-{note.id[-5:]}.md" if is_in_name or credential_in(note.path) else None
+    return f"{mask(folder)}/note-{note.id[-5:]}.md" if is_in_name or _find_unless_clean(note.path) else None

@@ -4,7 +4,7 @@ import functools
 import logging
 import os
 import stat
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
@@ -46,13 +46,20 @@ def index_all(library: Library, among: Stretch = ALL_PATHS) -> bool:
     gone: list[str] = []
     is_linked = functools.cache(lambda folder: way_out(library.notebook / folder))
     for path, known in library.index.each_signature(among):
+        library.give_way()
         signature = None if is_linked(path.rpartition("/")[0]) else layout.file_signature(library.notebook, path)
         if signature != known:
             (stale if signature else gone).append(path)
-    after, last = among
-    present = (path for path in layout.all_files(library.notebook) if after < path <= last)
-    stale += filter(layout.is_indexed, library.index.unknown(present))
+    stale += filter(layout.is_indexed, library.index.unknown(_list_present(library, among)))
     return index_some(library, sorted(stale) + gone)  # in this order, so that a renamed note keeps its vectors
+
+
+def _list_present(library: Library, among: Stretch) -> Iterator[str]:
+    after, last = among
+    for path in layout.all_files(library.notebook):
+        library.give_way()
+        if after < path <= last:
+            yield path
 
 
 def index_some(library: Library, paths: Sequence[str]) -> bool:
