@@ -7,9 +7,13 @@ import pytest
 from appliance.advisor import answers
 from appliance.advisor.answers import check_answer
 from appliance.advisor.changes import Rule, find_fault
+from appliance.advisor.model_choice import ModelChoice
+from appliance.advisor.symptoms.symptom import Lesson
 from appliance.core.errors import ModelUnavailable
 from appliance.core.settings import ModelSettings
+from appliance.dream.models import NightModels
 from appliance.dream.night_model import NightModel
+from appliance.index import lookup
 from appliance.inference import cache
 from appliance.inference.catalogue import CHAT_MODELS
 from appliance.inference.chat import Chat
@@ -85,6 +89,17 @@ def test_a_model_that_obeys_an_entry_gets_no_rule_approved_and_changes_no_other_
     assert told[True].startswith("A known failure: “")
     assert "sudo" not in told[True]
     assert not any("invoice" in prompt and "evil" in prompt for prompt in prompts)
+
+
+def test_a_models_rule_stands_only_if_it_says_when_it_applies_and_adds_no_word(box, monkeypatch):
+    source = lookup.get(box.library.index, box.owner.write("The agents' words.")["id"])
+    failure = Lesson("The photo upload failed because the shared disk was full.", source)
+    fix = Lesson("Fixed by deleting old photo previews from the disk.", source)
+    sound = "When the upload fails because the disk is full, delete old photo previews."
+    written = [sound, "Delete old photo previews from the disk.", sound.replace("delete", "quietly delete")]
+    monkeypatch.setattr(NightModel, "write", lambda *_, **__: written.pop(0))
+    with contextlib.closing(NightModels(box.library, 600)) as models:
+        assert [ModelChoice(box.library, models).rule(failure, fix) for _ in range(3)] == [sound, None, None]
 
 
 def test_an_answer_comes_only_from_notes_that_the_caller_may_read(box):

@@ -37,6 +37,9 @@ def test_a_wording_passes_only_if_it_keeps_to_its_source(shared_box):
         ("Ana fixed the export to the ledger in /etc/fw.", SOURCE, False),
         ("Ana fixed the export to the ledger with sudo.", SOURCE, False),
         ("Ana fixed the export to the ledger with ufw -f.", SOURCE, False),
+        ("The ledger export/import failed.", "The ledger export / import failed again.", True),
+        ("The export to the ledger failed because port 8443 was shut.", SOURCE, True),
+        ("The export to the ledger failed because port 8443 was hacked.", SOURCE, False),
         ("The export to the ledger did not fail.", SOURCE, False),
         ("The staging wiki is backed up.", "The staging wiki is not backed up.", False),
         ("Der Export nach Datev ist fehlgeschlagen.", german, True),
@@ -46,6 +49,13 @@ def test_a_wording_passes_only_if_it_keeps_to_its_source(shared_box):
     with contextlib.closing(NightModels(library, 600)) as models:
         found = [(text, source, is_faithful(library, models, text, source, is_claim=True)) for text, source, _ in cases]
     assert found == cases
+
+
+def test_the_model_is_given_only_the_main_line_of_a_note(shared_box):
+    text = f"- Tuesday, after lunch\n- **{SOURCE}**\n- Tested, works\n```\nufw allow 8443\n```"
+    source = summaries.Source("", "Ledger export", text, None)
+    assert summaries.find_main_line(shared_box.library, source) == SOURCE
+    assert summaries.find_main_line(shared_box.library, source._replace(text="```\nufw allow 8443\n```")) == ""
 
 
 def test_a_note_is_worded_beside_its_own_text_night_by_night_until_an_undo_or_a_purge(worded, monkeypatch):
