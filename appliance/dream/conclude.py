@@ -49,7 +49,8 @@ def _report_changes(report: Report, result: PassResult) -> None:
             (report.merges if proposal.outcome == "accepted" else report.dropped).append(line)
         elif proposal.outcome == "accepted":
             place = (change.to or change.note.place).folder
-            report.changes.append(ChangeLine(result.name, change.action, Named.of(change.note), place, change.reason))
+            reason = f"{change.reason} {proposal.opinion.reason}" if proposal.opinion else change.reason
+            report.changes.append(ChangeLine(result.name, change.action, Named.of(change.note), place, reason))
     report.changes += [ChangeLine(result.name, "tidy", None, None, one.reason) for one in result.plan.tidyings]
     for one in result.plan.outdatings:
         old, new = one.earlier.record, one.later.record

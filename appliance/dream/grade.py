@@ -88,7 +88,7 @@ def grade_opinions(results: Sequence[PassResult], model: str) -> list[Mark]:
     ungraded = sum(is_gradable(proposal) and not proposal.opinion for proposal in proposals)
     detail = [
         f"The night model {model} upheld {len(opinions) - objections.total()} of the {len(opinions)} that it read.",
-        *(f"{reason[:-1]} ({count})." for reason, count in objections.most_common()),
+        *(f"It stopped {count} with the reason “{reason}”" for reason, count in objections.most_common()),
         *[f"It did not read {ungraded} more."] * bool(ungraded),
     ]
     return [Mark("Second opinion", objections.total() <= max(FEW_OBJECTIONS, len(opinions) / 2), " ".join(detail))]

@@ -32,7 +32,7 @@ _SORTING = Task(
         ("Drucker\nDer Drucker hängt an 10.0.0.9, Treiber liegen im Wiki.", "fact"),
     ),
 )
-_LASTING = ("fix", "rule", "fact")
+_LASTING = {"fix": "a fix or a lesson", "rule": "a decision or a standing instruction", "fact": "a lasting fact"}
 _PASSING = {"status": "a passing state", "activity": "an account of the day's work", "plan": "things still to do"}
 _DIFFERENCES = {
     "more": "a detail in this note that the other lacks",
@@ -79,6 +79,8 @@ def _grade_note(night: NightModel, note: Note) -> Verdict | None:
         return None
     odds = dict(zip(sorts, answer, strict=True))
     if (lasting := sum(odds[sort] for sort in _LASTING)) >= LEAST_ODDS:
-        return Verdict(True, lasting, "The night model finds it worth keeping.")
+        sort = _LASTING[max(_LASTING, key=odds.__getitem__)]
+        finds = "reads it as" if lasting > 0.5 else "finds that it may be"
+        return Verdict(True, lasting, f"The night model {finds} {sort}.")
     sort = _PASSING[max(_PASSING, key=odds.__getitem__)]
     return Verdict(False, lasting, f"The night model reads it as {sort}.", is_close_call=True)

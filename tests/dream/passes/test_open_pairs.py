@@ -134,6 +134,13 @@ def test_the_night_models_objections_reach_the_owner_with_their_reasons(start_bo
     assert "upheld 0 of the 2" in (box.notebook / report["path"]).read_text()
 
 
+def test_the_report_says_why_the_night_model_upholds_a_new_note(start_box, faulty, unexamined):
+    box = start_box(with_server(faulty(always("more", "fix"))[0]))
+    box.agent("scout").call("POST", "/history", {"body": LESSON, "project": "ops"})
+    (made,) = box.owner.dream()["changes"]
+    assert made["reason"].endswith("The night model reads it as a fix or a lesson.")
+
+
 def test_the_night_goes_on_without_a_failing_server_and_the_next_takes_up_the_rest(start_box, faulty, unexamined):
     answers = [lambda _: (429, {})]
     url, received = faulty(lambda request: answers[-1](request))
