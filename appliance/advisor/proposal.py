@@ -69,9 +69,10 @@ def as_markdown(proposal: Proposal) -> str:
 
 def _standing(proposal: Proposal) -> str:
     command, when = "`commonplace proposal {} " + proposal.id + "`", f"{proposal.decided or proposal.created:%d %B %Y}"
+    to_come = "" if proposal.outcome else " The advisor reports on it a week later."
     return {
         "open": f"Open since {when}. Decide with {command.format('approve')} or {command.format('reject')}.",
-        "approved": f"Approved on {when}. To take it back: {command.format('undo')}.",
+        "approved": f"Approved on {when}.{to_come} To take it back: {command.format('undo')}.",
         "rejected": f"Rejected on {when}. It will not be proposed again.",
         "undone": f"Undone on {when}. It will not be proposed again.",
         "lapsed": f"Lapsed on {when}: the records no longer bear it out.",

@@ -19,6 +19,7 @@ from appliance.advisor.symptoms import (
     dreams,
     failures,
     jobs,
+    lessons,
     overruled,
     problems,
     repeated_work,
@@ -43,12 +44,14 @@ REPORT_AFTER = timedelta(days=7)
 RESTS = {"approved": timedelta(days=60), "lapsed": timedelta(days=7)}
 
 _ABOUT_A_SOURCE: set[Kind] = {"dead-source", "flapping-source"}
+_OFTEN_REWORDED: set[Kind] = {"recurring-failure", "repeated-lesson"}
 _OUTCOMES: dict[Kind, Callable[[Library, tuple[str, ...], datetime], Outcome]] = {
     "late-job": jobs.job_outcome,
     "failing-job": jobs.job_outcome,
     "dead-source": sources.source_outcome,
     "flapping-source": sources.source_outcome,
     "recurring-failure": functools.partial(problems.problem_outcome, "recurring-failure"),
+    "repeated-lesson": lessons.lesson_outcome,
     "stalled-task": functools.partial(problems.problem_outcome, "stalled-task"),
     "unanswered-question": unanswered.question_outcome,
     "repeated-work": repeated_work.repeats_outcome,
@@ -95,6 +98,8 @@ def find_symptoms(library: Library) -> list[Symptom]:
             update_problems(library, models, lambda: time.monotonic() > until or library.closing.is_set())
         known = problems.list_problems(library)
         found = list(failures.find_failure_symptoms(histories, known, models))
+        with contextlib.suppress(ModelUnavailable):
+            found += list(lessons.find_repeated_lessons(histories, models, found))
     found += [
         *sources.find_source_symptoms(library),
         *jobs.find_job_symptoms(library),
@@ -113,8 +118,10 @@ def _is_about(proposal: Proposal, symptom: Symptom) -> bool:
     if proposal.symptom == symptom.kind and symptom.kind in problems.SAME_WORDS:
         shared = {cited.id for cited in proposal.evidence} & {cited.id for cited in symptom.evidence}
         # One entry may tell of several things, so the same entries alone do not make it the same.
-        is_retold = symptom.failure and len(shared) > 1 and not set(proposal.subject).isdisjoint(symptom.subject)
-        return bool(is_retold) or problems.is_same_subject(proposal.subject, symptom.subject, symptom.kind)
+        is_retold = len(shared) > 1 and not set(proposal.subject).isdisjoint(symptom.subject)
+        return (is_retold and symptom.kind in _OFTEN_REWORDED) or problems.is_same_subject(
+            proposal.subject, symptom.subject, symptom.kind
+        )
     is_same_kind = proposal.symptom == symptom.kind or {proposal.symptom, symptom.kind} <= _ABOUT_A_SOURCE
     return is_same_kind and proposal.subject == symptom.subject
 

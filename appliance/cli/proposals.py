@@ -47,7 +47,11 @@ def list_proposals(state: str | None, limit: int, data: Path, as_json: bool) -> 
     """Show the latest proposals."""
 
     def render(page: dict[str, Any]) -> str:
-        rows = ([one["id"], one["state"], one["symptom"], one["remedy"]] for one in page["results"])
+        # The same advice is given for many findings, so it would not tell the rows apart.
+        rows = (
+            [one["id"], one["state"], one["symptom"], one["remedy" if one["change"] else "finding"]]
+            for one in page["results"]
+        )
         return table(rows) or "No proposals."
 
     with connect(data) as box:
@@ -64,6 +68,14 @@ def show_proposal(proposal_id: str, data: Path, as_json: bool) -> None:
         show(box.call("GET", f"/proposals/{segment(proposal_id)}"), as_json, proposal_as_text)
 
 
+def _decision_as_text(decided: dict[str, Any]) -> str:
+    said = f"Proposal {decided['id']} is {decided['state']}: {decided['remedy']}"
+    if decided["state"] != "approved" or decided["outcome"]:
+        return said
+    done = "The change is made." if decided["change"] else "It is advice, so the box has changed nothing."
+    return f"{said}\n{done} In a week, `commonplace proposal show {decided['id']}` says whether it has helped."
+
+
 def _add_decision(verb: str, summary: str) -> None:
     @proposal.command(verb, help=summary, epilog=examples(f"commonplace proposal {verb} 2026-03-01-p01"))
     @click.argument("proposal_id", metavar="ID")
@@ -72,7 +84,7 @@ def _add_decision(verb: str, summary: str) -> None:
     def decide(proposal_id: str, data: Path, as_json: bool) -> None:
         with connect(data) as box:
             reply = box.call("POST", f"/proposals/{segment(proposal_id)}/{verb}")
-        show(reply, as_json, lambda one: f"Proposal {one['id']} is {one['state']}: {one['remedy']}")
+        show(reply, as_json, _decision_as_text)
 
 
 _add_decision("approve", "Apply a proposal's change at once.")

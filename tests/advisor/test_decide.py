@@ -157,7 +157,9 @@ def test_the_commands(box):
 
     assert "The source weather has failed 8 times in a row" in run("advise")
     proposal_id = run("proposal", "list", "--state", "open").split()[0]
-    assert "Mute the source weather" in run("proposal", "approve", proposal_id)
+    approved = run("proposal", "approve", proposal_id)
+    assert "Mute the source weather" in approved
+    assert "The change is made. In a week" in approved
     assert ana.call("GET", "/sources")["results"][0]["muted"]
     problem(box.owner.post(f"/proposals/{proposal_id}/reject"), 409)
     assert "is undone" in run("proposal", "undo", proposal_id)

@@ -11,6 +11,11 @@ from tests.web.console.helpers import sign_in
 
 FAILURE = "The push to the registry failed with 401 unauthorized."
 TASK = "Still pending: the renewal of the Halvorsen warehouse lease."
+LESSONS = [
+    "Lesson: always send a test copy of the newsletter before mailing the whole list.",
+    "Never mail the newsletter to the whole list without a test copy.",
+    "Always send a test copy of the newsletter first, and only then mail the list.",
+]
 QUESTION = "Which forwarder handles the Valparaiso shipments?"
 
 
@@ -43,6 +48,58 @@ def test_a_mistake_that_an_old_workspace_repeats_gets_a_rule_in_its_own_words(bo
     assert made["finding"].startswith("scout has hit the same failure on 3 days from 01 May 2021 to 10 May 2021")
     assert made["change"]["text"] == f"A known failure: “{FAILURE}” What helps: “{fix}”"
     assert made["replay"].startswith("2 of the 3 failures came after a fix had been written down")
+
+
+def test_a_failure_gets_its_latest_fix_even_from_the_next_line_under_a_plain_heading(box):
+    newer = "Fixed by renewing the registry token with regctl login in the deploy script."
+    days = {
+        0: f"- {FAILURE} Fixed by waiting ten minutes and trying the push once more.",
+        4: f"## Afternoon\n- {FAILURE}\n- {newer}\n\n## Evening\n- Fixed the registry's logo by scaling it down.",
+        9: f"- {FAILURE}",
+    }
+    move_in(box.agent("scout"), days)
+    (made,) = advise(box)
+    assert made["change"]["text"].endswith(f"What helps: “{newer}”")
+
+
+def test_a_lesson_that_is_written_down_again_and_again_becomes_a_rule_and_gets_a_report(box):
+    scout = box.agent("scout")
+    for day, lesson in enumerate(LESSONS):
+        assert advise(box) == []
+        log(box, scout, lesson, day, project="ops")
+    (made,) = advise(box)
+    assert (made["symptom"], made["change"]["text"], len(made["evidence"])) == ("repeated-lesson", LESSONS[-1], 3)
+    assert "the project ops" in made["warning"]
+    decide(box, made, "approve")
+    assert LESSONS[-1] in scout.get("/briefing").text
+    log(box, scout, LESSONS[0], 10, project="ops")
+    advice = box.owner.call("POST", "/advice")
+    assert advice["made"] == []
+    assert advice["reported"][0]["outcome"]["detail"].startswith("The symptom is still there. It is in 1 of the 1")
+
+
+def test_a_rejected_lesson_stays_away_in_other_words(box):
+    scout = box.agent("scout")
+    for day, lesson in enumerate(LESSONS):
+        log(box, scout, lesson, day)
+    decide(box, advise(box)[0], "reject")
+    log(box, scout, "Always send a test copy of the newsletter to Ilka first, never the whole list.", 4)
+    assert advise(box) == []
+
+
+def test_a_template_a_report_a_private_lesson_and_one_of_long_ago_become_no_rule(box):
+    scout, other = box.agent("scout"), box.agent("other")
+    reports = [
+        "Sent the weekly invoices to the Harbour office.",
+        "The weekly invoices went to the Harbour office by noon.",
+        "Weekly invoices for the Harbour office are sent and filed.",
+    ]
+    for day, (report, lesson) in enumerate(zip(reports, LESSONS, strict=True)):
+        log(box, scout, f"{report}\n\nNever wake the owner before seven in the morning.", day)
+        log(box, scout, lesson, day, project="private")
+    assert advise(box) == []
+    move_in(other, {**{day: f"- {lesson}" for day, lesson in enumerate(LESSONS)}, 90: "- Wrote the report."})
+    assert advise(box) == []
 
 
 def test_a_failure_that_its_agent_has_long_left_behind_gets_nothing(box):

@@ -6,15 +6,21 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from appliance.advisor.symptoms import problems
-from appliance.advisor.symptoms.fixes import build_rule, find_fix_note, list_lessons, list_remedies
+from appliance.advisor.symptoms.fixes import (
+    build_rule,
+    find_fix_note,
+    find_fixes_below,
+    keep_latest,
+    list_lessons,
+    list_remedies,
+    list_rule_terms,
+)
 from appliance.advisor.symptoms.histories import Histories, join_names
 from appliance.advisor.symptoms.symptom import Evidence, Lesson, Symptom
-from appliance.core import files
 from appliance.core.errors import ModelUnavailable
 from appliance.core.note import Note
 from appliance.dream.models import NightModels
 from appliance.dream.problems.labels import Labeller
-from appliance.index.statements import find_terms
 from appliance.librarian.credentials.mask import is_shared
 from appliance.librarian.trusted.recurrences import Recurrence
 from appliance.librarian.views.excerpts import clip
@@ -28,40 +34,44 @@ MOST_LESSONS = 3
 
 
 def find_failure_symptoms(histories: Histories, known: Sequence[Recurrence], models: NightModels) -> Iterator[Symptom]:
-    library = histories.library
-    rules = (files.read(library.notebook / "RULES.md") or b"").decode(errors="replace").splitlines()
+    library, rules = histories.library, list_rule_terms(histories.library)
     load_labeller = functools.cache(lambda: Labeller(library, models, library.require_embedder("")))
     for whole in known:
-        is_ruled = any(whole.measure_share(find_terms(rule)) >= IN_A_RULE for rule in rules)
-        if whole.is_due or whole.is_marked_fixed or is_ruled:
+        if whole.is_due or whole.is_marked_fixed or any(whole.measure_share(rule) >= IN_A_RULE for rule in rules):
             continue
         shared = _find_shared(histories, whole)
-        failure = problems.quote_trouble(library, shared or whole)
-        if not failure or not (problem := shared or _find_lasting(histories, whole, failure)):
+        if not (found := shared or _find_lasting(histories, whole)):
             continue
-        note, lessons = None, list[Lesson]()
+        problem, failure = found
+        note, noted, below = None, list[Lesson](), list[Lesson]()
         with contextlib.suppress(ModelUnavailable):
-            note, lessons = find_fix_note(library, problem, failure, load_labeller, loosely=bool(shared))
-        lessons += list_lessons(library, problem, failure, closely=not shared)
+            note, noted = find_fix_note(library, problem, failure, load_labeller, loosely=bool(shared))
+            below = [] if shared else find_fixes_below(library, problem, failure, load_labeller())
+        lessons = [*noted, *list_lessons(library, problem, failure, closely=not shared), *below]
+        if not shared:
+            lessons = keep_latest(library, lessons)
+            note = note if any(lesson.source == note for lesson in lessons) else None
         yield _build_symptom(histories, problem, failure, note, lessons)
 
 
-def _find_shared(histories: Histories, whole: Recurrence) -> Recurrence | None:
-    """Its recent part, if several agents have it."""
+def _find_shared(histories: Histories, whole: Recurrence) -> tuple[Recurrence, Lesson] | None:
+    """Its recent part, if several agents have it, and how they put it."""
     problem = problems.cut_to(histories.library, whole, histories.find_latest(whole.agents) - COUNTED)
     if problem is None or problems.measure_silence(histories, problem) > STILL_HAPPENING:
         return None
     agents, days, times = len(problem.agents), len(problem.days), len({one.entry for one in problem.troubles})
-    return problem if (agents >= 3 and times >= 5 and days >= 2) or (agents == 2 and days >= 6) else None
+    is_shared = (agents >= 3 and times >= 5 and days >= 2) or (agents == 2 and days >= 6)
+    failure = problems.quote_trouble(histories.library, problem) if is_shared else None
+    return (problem, failure) if failure else None
 
 
-def _find_lasting(histories: Histories, whole: Recurrence, failure: Lesson) -> Recurrence | None:
+def _find_lasting(histories: Histories, whole: Recurrence) -> tuple[Recurrence, Lesson] | None:
     """No other agent bears it out, so it is counted strictly. What its agent has put right needs no proposal."""
-    problem = problems.narrow_to(histories, whole, failure) if whole.state == "open" and not whole.dormant else None
+    found = problems.narrow_to_widest(histories, whole) if whole.state == "open" and not whole.dormant else None
     is_lasting = (
-        problem and len(problem.days) >= FEWEST_DAYS and problems.measure_silence(histories, problem) <= COUNTED
+        found and len(found[0].days) >= FEWEST_DAYS and problems.measure_silence(histories, found[0]) <= COUNTED
     )
-    return problem if is_lasting else None
+    return found if is_lasting else None
 
 
 def _build_symptom(
@@ -77,7 +87,8 @@ def _build_symptom(
     )
     account = f"Several agents keep hitting this failure: {quoted} "
     account += f"The fix: {clip(note.body, 150)}\n\nWhat kind of fix is this?" if note else ""
-    usable = tuple(lesson for lesson in lessons if build_rule(failure.text, lesson.text))[:MOST_LESSONS]
+    distinct = (next(one for one in lessons if one.text == text) for text in dict.fromkeys(one.text for one in lessons))
+    usable = tuple(lesson for lesson in distinct if build_rule(failure.text, lesson.text))[:MOST_LESSONS]
     return Symptom(
         "recurring-failure",
         problems.name_problem(problem, failure),

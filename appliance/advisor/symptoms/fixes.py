@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from appliance.advisor.changes import Rule, Trigger, find_fault, plain_line
 from appliance.advisor.symptoms.histories import Histories, join_names
 from appliance.advisor.symptoms.symptom import Lesson, Remedy
+from appliance.core import files
 from appliance.core.counting import counted
 from appliance.core.note import Note
 from appliance.core.outline import split_blocks
@@ -12,9 +13,9 @@ from appliance.core.place import Place
 from appliance.dream.problems.labels import Labeller
 from appliance.dream.problems.mentions import LEAST_FIX_BESIDE
 from appliance.dream.problems.notes import SAID_BY_A_NOTE, find_notes_about
-from appliance.index import words
+from appliance.index import logs, words
 from appliance.index.logs import SECTION_BYTES
-from appliance.index.statements import BRIEF, find_terms, shorten, split_rows
+from appliance.index.statements import BRIEF, find_terms, hash_statement, shorten, split_rows
 from appliance.librarian.admin.keys import caller_of
 from appliance.librarian.library import Library
 from appliance.librarian.trusted.problem_text import quote
@@ -25,6 +26,14 @@ FIXES_READ = 8
 ON_THE_FAILURE = 0.6  # the share of its core terms that a note has
 SURE_FIX = 0.75
 FEWEST_NEW_TERMS = 4  # in a fix that says what to do, and not just that it was done
+LINES_BELOW = 2  # how far under a failure its fix is looked for
+LATEST_ACCOUNTS = 10
+
+
+def list_rule_terms(library: Library) -> list[set[int]]:
+    """Those of each line of RULES.md."""
+    rules = (files.read(library.notebook / "RULES.md") or b"").decode(errors="replace")
+    return [set(find_terms(rule)) for rule in rules.splitlines()]
 
 
 def build_rule(failure: str, lesson: str) -> str | None:
@@ -39,18 +48,36 @@ def list_lessons(library: Library, problem: Recurrence, failure: Lesson, *, clos
     `closely` keeps only those that surely tell a fix, were told with the failure, name something of it, and
     say what to do.
     """
-    named = find_terms(failure.text).keys() & problem.core.keys()
-
-    def is_close(text: str) -> bool:
-        own = find_terms(text).keys()
-        return bool(own & named) and len(own - named) >= FEWEST_NEW_TERMS
-
     accounts = {one.passage for one in problem.troubles}
     first = {fix.statement: fix for fix in reversed(problem.fixes)}
     fixes = (fix for fix in problem.rank_fixes() if not closely or (fix.passage in accounts and fix.score >= SURE_FIX))
     wordings = list(dict.fromkeys(fix.statement for fix in fixes))[:FIXES_READ]
     quotes = filter(None, (quote(library, first[wording]) for wording in wordings))
-    return [Lesson(one.text, one.entry) for one in quotes if not closely or is_close(one.text)]
+    return [Lesson(one.text, one.entry) for one in quotes if not closely or _is_close(problem, failure, one.text)]
+
+
+def find_fixes_below(library: Library, problem: Recurrence, failure: Lesson, labeller: Labeller) -> list[Lesson]:
+    """Sure fixes that stand just under the failure, under the same heading, whatever that heading is."""
+    told = {(one.entry, one.statement) for one in problem.troubles[-LATEST_ACCOUNTS:]}
+    found = []
+    for log in logs.list_logs(library.index, {entry for entry, _ in told}):
+        rows = [(line, row) for line in logs.read_lines(library.index, log) for row in split_rows(line.text)]
+        for at, (line, row) in enumerate(rows):
+            if line.headings and any((line.entry.id, hash_statement(sentence)) in told for sentence in row):
+                below = (pair for pair in rows[at + 1 : at + 1 + LINES_BELOW] if pair[0].headings == line.headings)
+                found += [Lesson(sentence, other.entry) for other, sentences in below for sentence in sentences]
+    close = (one for one in found if _is_close(problem, failure, one.text))
+    return sorted(
+        (one for one in close if labeller.judge(one.text).odds["fixed"] >= SURE_FIX),
+        key=lambda one: -labeller.judge(one.text).odds["fixed"],
+    )
+
+
+def keep_latest(library: Library, lessons: Sequence[Lesson]) -> list[Lesson]:
+    """Those of the last day that brought a new fix, which has replaced the earlier ones."""
+    first = {one.text: one for one in sorted(lessons, key=lambda one: one.source.created, reverse=True)}
+    days = {text: library.clock.local(one.source.created).date() for text, one in first.items()}
+    return [one for one in lessons if days[one.text] == max(days.values())]
 
 
 def find_fix_note(
@@ -106,6 +133,11 @@ def exposure(*places: Place) -> str | None:
         f"Every key reads RULES.md. This rule has words from {' and '.join(dict.fromkeys(limited))}, which not every "
         "key may read. Approving shows them to all."
     )
+
+
+def _is_close(problem: Recurrence, failure: Lesson, fix: str) -> bool:
+    named, own = find_terms(failure.text).keys() & problem.core.keys(), find_terms(fix).keys()
+    return bool(own & named) and len(own - named) >= FEWEST_NEW_TERMS
 
 
 def _is_one_section(note: Note) -> bool:

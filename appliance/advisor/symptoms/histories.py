@@ -1,8 +1,6 @@
 """The agents' recent histories, as the advisor reads them. Private entries are left out."""
 
 import itertools
-import math
-import operator
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,9 +11,12 @@ from msgspec.structs import replace
 
 from appliance.core.files import digest
 from appliance.core.note import Note
+from appliance.dream.wording.faithful import measure_cosine
 from appliance.index import lookup, words
 from appliance.index.search.english import STOP_WORDS
 from appliance.librarian.library import Library
+from appliance.librarian.trusted.problem_text import Quote, quote
+from appliance.nervous.problems import Mention
 
 MOST_READ = 50_000
 MOST_KEPT = 5000
@@ -44,6 +45,7 @@ class Histories:
     entries: list[Note]  # oldest first
     spread: Counter[str]  # in how many entries each term occurs
     _vectors: dict[str, Sequence[float]] = field(default_factory=dict)
+    _quotes: dict[tuple[str, str], Quote | None] = field(default_factory=dict)
 
     @staticmethod
     def since(library: Library, moment: datetime, agent: str | None = None) -> "Histories":
@@ -62,14 +64,18 @@ class Histories:
         """An entry with all of its text, to be cited."""
         return lookup.get(self.library.index, entry.id) or entry
 
+    def quote(self, mention: Mention) -> Quote | None:
+        if (key := (mention.entry, mention.statement)) not in self._quotes:
+            self._quotes[key] = quote(self.library, mention)
+        return self._quotes[key]
+
     def cosine(self, one: str, other: str) -> float | None:
         """None without an embedder."""
         if (embedder := self.library.embedder()) is None:
             return None
         for text in {one, other} - self._vectors.keys():
             self._vectors[text] = embedder.embed(text)
-        a, b = self._vectors[one], self._vectors[other]
-        return float(sum(map(operator.mul, a, b))) / (math.hypot(*a) * math.hypot(*b) or 1)
+        return measure_cosine(self._vectors[one], self._vectors[other])
 
 
 def _select(library: Library, since: datetime | None, agent: str | None) -> lookup.Filter:

@@ -1,6 +1,7 @@
 """What the symptoms that rest on the histories' problems have in common: their subjects, evidence and outcome."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
@@ -10,13 +11,19 @@ from appliance.core.counting import counted
 from appliance.index.statements import find_terms
 from appliance.librarian.library import Library
 from appliance.librarian.trusted.problem_text import quote
-from appliance.librarian.trusted.recurrences import Recurrence, list_recurrences, time_of
+from appliance.librarian.trusted.recurrences import SURE, Recurrence, list_recurrences, time_of
 from appliance.nervous.problems import Mention
 
 TELLING = 0.25  # the weight from which a term says something about a subject
 SHARED_TERMS = 2
+WORDINGS_TRIED = 6
 # The share of its words by which a subject is known again. A failure's wording drifts more than the others'.
-SAME_WORDS: dict[Kind, float] = {"recurring-failure": 0.5, "stalled-task": 0.75, "unanswered-question": 0.75}
+SAME_WORDS: dict[Kind, float] = {
+    "recurring-failure": 0.5,
+    "repeated-lesson": 0.75,
+    "stalled-task": 0.75,
+    "unanswered-question": 0.75,
+}
 
 
 def list_problems(library: Library) -> list[Recurrence]:
@@ -38,12 +45,24 @@ def narrow_to(histories: Histories, problem: Recurrence, failure: Lesson) -> Rec
 
     def is_same(one: Mention) -> bool:
         is_named = sum(one.terms.get(term, 0) >= TELLING for term in named) >= SHARED_TERMS
-        said = quote(library, one) if is_named else None
+        said = histories.quote(one) if is_named else None
         cosine = said and histories.cosine(said.text, failure.text)
         return bool(said) and (cosine is None or cosine >= library.thresholds().about_failure)
 
     same = list(filter(is_same, problem.troubles))
     return dataclasses.replace(problem, troubles=same) if same else None
+
+
+def narrow_to_widest(histories: Histories, problem: Recurrence) -> tuple[Recurrence, Lesson] | None:
+    """Around that one of its typical wordings which the most days bear out.
+
+    One day's wording may dwell on that day's cause, and so be unlike the others, where a plainer one is like them all.
+    """
+    sure = {one.statement: one for one in problem.rank_troubles() if one.score >= SURE}
+    quotes = itertools.islice(filter(None, map(histories.quote, sure.values())), WORDINGS_TRIED)
+    wordings = (Lesson(one.text, one.entry) for one in quotes)
+    narrowed = ((part, wording) for wording in wordings if (part := narrow_to(histories, problem, wording)))
+    return max(narrowed, key=lambda pair: len(pair[0].days), default=None)
 
 
 def quote_trouble(library: Library, problem: Recurrence) -> Lesson | None:
@@ -77,10 +96,11 @@ def list_cited(library: Library, problem: Recurrence, trouble: Lesson) -> list[L
 
 
 def problem_outcome(kind: Kind, library: Library, subject: tuple[str, ...], since: datetime) -> Outcome:
-    if not Histories.since(library, since).entries:
+    if not (entries := Histories.since(library, since).entries):
         return Outcome(None, "No agent has written a history entry since.")
     again = {mention.entry for problem in _find_again(kind, library, subject, since) for mention in problem.troubles}
-    return Outcome(len(again) <= 1, f"The histories show it {counted(len(again), 'time')} since.")
+    read = f"That is from {len(entries)} of their entries."
+    return Outcome(len(again) <= 1, f"The histories show it {counted(len(again), 'time')} since. {read}")
 
 
 def _find_again(kind: Kind, library: Library, subject: tuple[str, ...], since: datetime) -> Iterator[Recurrence]:

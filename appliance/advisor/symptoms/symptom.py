@@ -17,6 +17,7 @@ Kind = Literal[
     "dead-source",
     "flapping-source",
     "recurring-failure",
+    "repeated-lesson",
     "stalled-task",
     "unanswered-question",
     "repeated-work",

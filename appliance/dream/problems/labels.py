@@ -6,6 +6,7 @@ import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from appliance.core.files import digest
@@ -17,6 +18,7 @@ from appliance.index import words
 from appliance.index.statements import find_terms
 from appliance.index.vectors import quantize
 from appliance.inference.embedder import Embedder
+from appliance.inference.scores import softmax
 from appliance.librarian.library import Library
 from appliance.nervous.examined import cache_verdict
 
@@ -40,28 +42,51 @@ def name_reader(embedder: Embedder) -> str:
     return digest(f"{VERSION} {embedder.fingerprint} ".encode() + EXAMPLES.read_bytes())[:12]
 
 
-class Labeller:
-    """For one night. Raises `ModelUnavailable`."""
+class Sorter:
+    """Sorts statements as a file of examples does. For one night. Raises `ModelUnavailable`."""
 
-    def __init__(self, library: Library, models: NightModels, embedder: Embedder) -> None:
+    def __init__(self, library: Library, models: NightModels, embedder: Embedder, file: Path) -> None:
         self._embedder = embedder
-        self._classifier = load_classifier(library, models, EXAMPLES)
-        examples = read_examples(EXAMPLES)
+        self._classifier = load_classifier(library, models, file)
+        self._examples = read_examples(file)
         self._labels_by_cue: dict[int | str, Counter[str]] = defaultdict(Counter)
         totals: Counter[str] = Counter()
-        for example in examples:
+        for example in self._examples:
             for cue in _find_cues(example.text):
                 self._labels_by_cue[cue][example.label] += 1
                 totals[example.label] += 1
         self._shares = {label: count / totals.total() for label, count in totals.items()}
-        self._examples = len(examples)
-        troubles = [example.text for example in examples if example.label != "other"]
+        self.judge = functools.lru_cache(maxsize=2000)(self._judge)
+
+    def judge_words(self, statement: str) -> dict[str, float]:
+        """Each label's probability by the words alone, which costs no embedding."""
+        return self._add_words(statement, dict.fromkeys(self._shares, 0))
+
+    def _judge(self, statement: str) -> Judged:
+        vectors = embed_parts(self._embedder, "", statement)
+        logits = {label: MEANING_WEIGHT * score for label, score in self._classifier.score(vectors).items()}
+        return Judged(self._add_words(statement, logits), vectors.text)
+
+    def _add_words(self, statement: str, logits: dict[str, float]) -> dict[str, float]:
+        cues = _find_cues(statement)
+        weight = WORDING_WEIGHT / math.sqrt(max(len(cues), 4))
+        for seen in filter(None, map(self._labels_by_cue.get, cues)):
+            for label, share in self._shares.items():
+                logits[label] += weight * math.log(seen[label] / share + PRIOR_EXAMPLES)
+        return dict(zip(logits, softmax(list(logits.values())), strict=True))
+
+
+class Labeller(Sorter):
+    """Tells troubles, waiting tasks and fixes from all else."""
+
+    def __init__(self, library: Library, models: NightModels, embedder: Embedder) -> None:
+        super().__init__(library, models, embedder, EXAMPLES)
+        troubles = [example.text for example in self._examples if example.label != "other"]
         self._centre: list[float] = cache_verdict(
             library.nervous,
             ["centre of troubles", name_reader(embedder)],
             lambda: _find_centre(embedder, troubles[:: len(troubles) // CENTRE_EXAMPLES]),
         )
-        self.judge = functools.lru_cache(maxsize=2000)(self._judge)
 
     def find_subject(self, statement: str) -> bytes:
         """Its vector without what all troubles have in common, or zeros if the embedder cannot read its language."""
@@ -74,21 +99,9 @@ class Labeller:
         weights = {}
         for term, spelling in find_terms(text).items():
             seen = self._labels_by_cue[term].total() if term in self._labels_by_cue else 0
-            unusual = min(1, math.log(self._examples / (1 + seen)) / math.log(self._examples / 2))
+            unusual = min(1, math.log(len(self._examples) / (1 + seen)) / math.log(len(self._examples) / 2))
             weights[term] = self._measure_rarity(spelling) * unusual / math.sqrt(1 + seen / 8)
         return weights
-
-    def _judge(self, statement: str) -> Judged:
-        vectors = embed_parts(self._embedder, "", statement)
-        logits = {label: MEANING_WEIGHT * score for label, score in self._classifier.score(vectors).items()}
-        cues = _find_cues(statement)
-        weight = WORDING_WEIGHT / math.sqrt(max(len(cues), 4))
-        for seen in filter(None, map(self._labels_by_cue.get, cues)):
-            for label, share in self._shares.items():
-                logits[label] += weight * math.log(seen[label] / share + PRIOR_EXAMPLES)
-        top = max(logits.values())
-        odds = {label: math.exp(logit - top) for label, logit in logits.items()}
-        return Judged({label: value / sum(odds.values()) for label, value in odds.items()}, vectors.text)
 
     def _measure_rarity(self, word: str) -> float:
         """The embedder's tokenizer stands in for a list of the common words of every language."""
