@@ -63,17 +63,23 @@ def grade_plans(results: Sequence[PassResult], *, active: int) -> tuple[float, l
             "Changes upheld",
             grade >= PASS_MARK,
             f"The grader upheld {len(upheld)} of {len(upheld) + len(refused)}: "
-            f"a grade of {grade:.2f}{blamed}, where {PASS_MARK} passes.",
+            f"a grade of {grade:.2f}{blamed}, where {PASS_MARK} passes."
+            if upheld or refused
+            else "The grader had no change to read.",
         ),
         Mark(
             "No unexplained large loss",
             unbacked <= max(FEW, LARGE_LOSS * active),
-            f"The plan would have archived {unbacked} of {active} active notes without the grader's backing.",
+            f"The plan would have archived {unbacked} of {active} active notes without the grader's backing."
+            if unbacked
+            else "No note was to be archived without the grader's backing.",
         ),
         Mark(
             "Few new notes",
             len(made) <= max(FLOOD, NOTES_A_DAY * days),
-            f"The plan makes {counted(len(made), 'note')} from {counted(days, 'day')} of the agents' histories.",
+            f"The plan makes {counted(len(made), 'note')} from {counted(days, 'day')} of the agents' histories."
+            if made
+            else "The plan picks no note out of the agents' histories.",
         ),
     ]
 
@@ -107,6 +113,8 @@ def grade_result(library: Library, results: Sequence[PassResult], *, rewritten: 
         for one in searches.values()
         if one.survivor.id not in retired and _is_lost(library, one.copy, one.survivor)
     ]
+    count = len(merges)
+    found = f"A search for a merged note finds its survivor, {count} of {count}." if count else "No note was merged."
     return [
         Mark(
             "No body changed",
@@ -116,9 +124,7 @@ def grade_result(library: Library, results: Sequence[PassResult], *, rewritten: 
         Mark(
             "Survivors are found",
             not lost,
-            f"A search for {naming(lost)} does not find its survivor."
-            if lost
-            else f"A search for a merged note finds its survivor, {len(merges)} of {len(merges)}.",
+            f"A search for {naming(lost)} does not find its survivor." if lost else found,
         ),
     ]
 
