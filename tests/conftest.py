@@ -17,6 +17,7 @@ settings.load_profile("seeded")
 def pytest_collection_finish():
     """As a server does once it has started. The collection that ends each dream then skips the modules."""
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

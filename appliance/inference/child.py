@@ -1,6 +1,7 @@
 """A low-priority child process for heavy work, so that its memory goes when it does, and a crash or hang is its own."""
 
 import contextlib
+import gc
 import os
 import signal
 import socket
@@ -105,6 +106,7 @@ def serve_parent(descriptor: int) -> None:
     """The child's whole life."""
     global _parent
     _parent = Connection(descriptor)
+    gc.set_threshold(100_000)  # it makes few cycles, and its exit frees them
     os.nice(10)  # yields to the day, yet a busy box does not starve it altogether
     with contextlib.suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")  # when memory runs out, Linux takes us and not the server

@@ -20,7 +20,6 @@ from appliance.index.vectors import quantize
 from appliance.inference.embedder import Embedder
 from appliance.inference.scores import softmax
 from appliance.librarian.library import Library
-from appliance.nervous.examined import cache_verdict
 
 VERSION = 2  # raise it when statements are cut, judged or weighed in another way, so that they are read again
 
@@ -31,6 +30,8 @@ PRIOR_EXAMPLES = 3  # a word's odds count as if so many more examples of the usu
 
 CENTRE_EXAMPLES = 64
 COMMON_TOKEN, RARE_TOKEN = 1000, 150_000  # places in a tokenizer's vocabulary, which lists the commonest first
+
+_centres: dict[str, list[float]] = {}  # by reader
 
 
 class Judged(NamedTuple):
@@ -82,11 +83,9 @@ class Labeller(Sorter):
     def __init__(self, library: Library, models: NightModels, embedder: Embedder) -> None:
         super().__init__(library, models, embedder, EXAMPLES)
         troubles = [example.text for example in self._examples if example.label != "other"]
-        self._centre: list[float] = cache_verdict(
-            library.nervous,
-            ["centre of troubles", name_reader(embedder)],
-            lambda: _find_centre(embedder, troubles[:: len(troubles) // CENTRE_EXAMPLES]),
-        )
+        if (reader := name_reader(embedder)) not in _centres:
+            _centres[reader] = _find_centre(embedder, troubles[:: len(troubles) // CENTRE_EXAMPLES])
+        self._centre = _centres[reader]
 
     def find_subject(self, statement: str) -> bytes:
         """Its vector without what all troubles have in common, or zeros if the embedder cannot read its language."""
