@@ -33,7 +33,7 @@ _UNITS = tuple(
         (r"[Ee]uros?|EUR|€(?!\d)", "EUR", 1),
         ("pounds?(?: sterling)?|GBP", "GBP", 1),
         ("yen|JPY|円", "JPY", 1),
-        ("° ?C|℃|degrees (?:Celsius|C)", "°C", 1),
+        ("° ?C|℃|degrees (?:Celsius|C)|Grad Celsius|摄氏度", "°C", 1),
         ("° ?F|degrees (?:Fahrenheit|F)", "°F", 1),
         ("ms|milliseconds?", "ms", 1),
         ("s|secs?|seconds?|Sekunden?|secondes?|segundos?|秒[钟間]?", "ms", 1000),
@@ -41,7 +41,7 @@ _UNITS = tuple(
         ("h|hrs?|hours?|Stunden?|heures?|horas?|个?小时|時間", "ms", 3_600_000),
         ("days?|Tag(?:en?)?|jours?|días?|天|日間", "ms", 86_400_000),
         ("weeks?|Wochen?|semaines?|semanas?|周|个?星期|週間", "ms", 7 * 86_400_000),
-        ("months?|Monat(?:en?)?|mois|mes(?:es)?|[个ヶかカ]月", "months", 1),
+        ("months?|Monat(?:en?)?|mois|mes(?:es)?|[个ヶかカ]月|(?<=个半)月", "months", 1),
         ("years?|Jahr(?:en?)?|ans?|años?|年間", "months", 12),
         ("mm|millimet(?:re|er)s?", "mm", 1),
         ("cm|centimet(?:re|er)s?", "mm", 10),
@@ -83,7 +83,12 @@ _HAN_AMOUNT = re.compile(
 )
 # Amounts without a numeral. "For a year" is one, and "twice a year" is not.
 _SPANS = tuple(
-    (re.compile(rf"(?i:{words})(?= (?:minute|hour|day|week|month|year|Stunden?|Jahre?n?)\b)"), Decimal(count))
+    (
+        re.compile(
+            rf"(?i:{words})(?= (?:minute|hour|day|week|month|year|kilo(?:gram)?|lit(?:re|er)|mile|Stunden?|Jahre?n?)\b)"
+        ),
+        Decimal(count),
+    )
     for words, count in (
         ("half an?|halbe[nrs]?", "0.5"),
         ("(?:a )?quarter of an?", "0.25"),
@@ -95,7 +100,10 @@ _SPANS = tuple(
 )
 # The words with which an amount may begin.
 AMOUNT_OPENINGS = rf"{_SPELLED}|minus|usd|eur|gbp|jpy|an?|half|halbe.?|quarter|anderthalb|eine.?|eineinhalb"
-_AND_A_HALF = re.compile(" and a half")
+_AND_A_HALF = re.compile(" and a half|半")
+_HAN_AND_A_HALF = re.compile("个半(?=小时|月)")
+_LINK = re.compile(" (?:and )?")
+_EUROS_WITH_A_DOT = re.compile(r"[1-9]\d{0,2}\.\d{3} ?(?:€|Euro\b)")  # which groups thousands where that is written
 _WORD_GOES_ON = re.compile(r"[A-Za-z\d_]|-\d+[-A-Za-z]")
 
 
@@ -108,27 +116,40 @@ class Amount(NamedTuple):
 def read_amount(text: str, start: int) -> Amount | None:
     """The amount that begins here."""
     if found := _HAN_AMOUNT.match(text, start):
-        return _measure(Decimal(count_han(found[0])), text, found.end())
+        half = _HAN_AND_A_HALF.match(text, found.end())
+        return _measure(count_han(found[0]) + Decimal("0.5" if half else 0), text, (half or found).end())
     for pattern, count in _SPANS:
         if found := pattern.match(text, start):
             return _measure(count, text, found.end())
     found = _AMOUNT.match(text, start)
     if not found:
         return None
-    value = Decimal(
-        re.sub(r",(?=\d{3}\b)", "", found["digits"]).replace(",", ".")
-        if found["digits"]
-        else sum(_VALUES.get(word, 0) for word in re.split("[ -]|und(?!ert)", found["spelled"].lower()))
-    )
+    value, end = _read_number(found)
+    amount = _measure(value.copy_negate() if found["sign"] else value, text, end)
+    if currency := found["currency"]:
+        measure = f"{Decimal(amount.number).normalize():f} {_CURRENCIES.get(currency, currency)}"
+        amount = Amount(amount.number, measure, end)
+    return None if _WORD_GOES_ON.match(text, amount.end) else amount
+
+
+def _read_number(found: re.Match[str]) -> tuple[Decimal, int]:
+    """Its value without the sign, and where it ends."""
+    if not found["digits"]:
+        value = Decimal(sum(_VALUES.get(word, 0) for word in re.split("[ -]|und(?!ert)", found["spelled"].lower())))
+    elif _EUROS_WITH_A_DOT.match(found.string, found.start("digits")):
+        value = Decimal(found["digits"].replace(".", ""))
+    else:
+        value = Decimal(re.sub(r",(?=\d{3}\b)", "", found["digits"]).replace(",", "."))
     if found["half"]:
         value += Decimal("0.5")
     if power := _POWERS.get((found["power"] or found["letter"] or "").lower(), int(found["exponent"] or 0)):
         value = value.scaleb(power)
-    amount = _measure(value.copy_negate() if found["sign"] else value, text, found.end())
-    if currency := found["currency"]:
-        measure = f"{Decimal(amount.number).normalize():f} {_CURRENCIES.get(currency, currency)}"
-        amount = Amount(amount.number, measure, found.end())
-    return None if _WORD_GOES_ON.match(text, amount.end) else amount
+    if found["spelled"] and found["power"] and (link := _LINK.match(found.string, found.end())):
+        following = _AMOUNT.match(found.string, link.end())
+        if following and following["spelled"] and not following["power"]:  # "one hundred and twenty"
+            rest, end = _read_number(following)
+            return value + rest, end
+    return value, found.end()
 
 
 def _measure(value: Decimal, text: str, start: int) -> Amount:

@@ -18,9 +18,7 @@ from appliance.dream.passes.conflicts import find_conflicts
 from appliance.dream.plan import Merge, Plan
 from appliance.dream.view import FEW_FRESH, View
 from appliance.dream.wording.passages import find_passages, pair_with_premises
-from appliance.dream.wording.synonyms import are_alike
 from appliance.dream.wording.vetoes import find_veto, may_narrow
-from appliance.inference.scores import Judging
 from appliance.librarian.reviews.questions import Question, are_kept_apart, was_asked
 
 SAME = 0.8
@@ -110,10 +108,8 @@ def _decide(view: View, night: NightModel, waiting: list[_Pair], plan: Plan, fla
 def _can_stand_for(view: View, night: NightModel, survivor: Note, copy: Note, *, is_flagged: bool) -> bool:
     """Also for all that the copy stands for, or a chain of merges could drift.
 
-    The small models flag a few restatements as conflicts. To overrule that, the judge and this model must both be sure.
+    The small models flag a few restatements as conflicts. To overrule that, this model must be sure.
     """
-    if is_flagged and not are_alike(*find_passages(survivor.body, copy.body), Judging(view.judge, view.judge_reads)):
-        return False
     return _say_the_same(view, night, survivor, copy, least=SAME_IF_CLOSE if is_flagged else 0) and all(
         check_merge(Merge(earlier, survivor, _MERGED), view).upheld and _covers(night, survivor, earlier)
         for earlier in view.stood_for(copy)

@@ -18,12 +18,14 @@ _QUALIFIERS = _group(
     """may might could can maybe perhaps possibly probably likely | some several few | most | least | only | or
     | if unless | before until | after | about roughly approximately around | us"""
 )
+_QUALIFIERS |= {"no more than": _QUALIFIERS["most"], "no less than": _QUALIFIERS["least"]}
 # Retellings trade these freely, so they count only where nothing else has changed.
 _GRAMMAR = _group("should | will | was were had been | from | by")
 _TO_COME = words("will going plan plans planned scheduled intend intends")
 _DONE = words("was were has have had did took")
 # What may join a further statement to one that stays whole.
 _ASIDES = words(", and because which who that")
+_FULL_STOPS = (".", "。")
 # A picture that opens a note is an ornament, unless it is one of these.
 _REFUSALS = frozenset("❌❎✗✘✖☒🚫⛔🛑🔴👎❓❔⏳🚧")
 
@@ -35,7 +37,7 @@ def find_veto(diff: Diff) -> str | None:
 
 def find_firm_veto(diff: Diff) -> str | None:
     """As `find_veto`, but only for what the judge and the night model both overlook, however sure they are."""
-    vetoes = (_lose_name_or_number, _add_mark, _differ_in_tense, _differ_in_time)
+    vetoes = (_lose_name_or_number, _differ_in_unit, _add_mark, _differ_in_tense, _differ_in_time)
     swaps = (_swap_roles, _swap_neighbours) if diff.is_close else ()
     return next((objection for veto in (*vetoes, *swaps) for objection in veto(diff)), None)
 
@@ -59,7 +61,8 @@ def may_narrow(diff: Diff) -> bool:
 
 def list_lost_values(diff: Diff) -> list[Token]:
     """The numbers, dates, identifiers and names that only the second text has."""
-    lost = (token for token in diff.own[1] if token.is_value)
+    said = {token.text for token in diff.content[0]}  # "retries=5" is also "retries is set to 5"
+    lost = (token for token in diff.own[1] if token.is_value and not said.issuperset(token.text.split("=")))
     return [token for token in lost if not (token.sort == "name" and _has_other_form(token.text, diff.content[0]))]
 
 
@@ -73,6 +76,18 @@ def _lose_name_or_number(diff: Diff) -> Iterator[str]:
     for token in list_lost_values(diff):
         if unicodedata.category(token.text[0]) != "Sm" or len(token.text) > 1:
             yield f"only one of them says “{token.text}”"
+
+
+def _differ_in_unit(diff: Diff) -> Iterator[str]:
+    """A bare number may leave its unit unsaid, but the word after it may also be a unit that the box does not know."""
+    for side in (0, 1):
+        measured = {
+            token.digits for token in diff.rows[1 - side] if token.sort == "number" and token.key != token.digits
+        }
+        for number, word in pairwise(diff.rows[side]):
+            is_bare = number.key == number.digits and number.key not in {token.key for token in diff.rows[1 - side]}
+            if is_bare and number.digits in measured and word in diff.own[side]:
+                yield f"only one of them says “{number.text} {word.text}”"
 
 
 def _lose_words(diff: Diff) -> Iterator[str]:
@@ -98,17 +113,19 @@ def _swap_roles(diff: Diff) -> Iterator[str]:
 
 def _swap_neighbours(diff: Diff) -> Iterator[str]:
     """Two things have traded the words before them ("to A from B"), or two numbers those after them."""
+    dates = {token.key for token in diff.content[0] if token.sort == "date"}
     for step in (-1, 1):
         ours, theirs = (_map_neighbours(row[::step], only_numbers=step == 1) for row in diff.rows)
         for x, y in combinations([key for key in ours if key in theirs], 2):
-            if ours[x] == theirs[y] != ours[y] == theirs[x] and not {ours[x], ours[y]} & {"and", "or"}:
+            is_traded = ours[x] == theirs[y] != ours[y] == theirs[x] and not {ours[x], ours[y]} & {"and", "or"}
+            if is_traded and (x in dates) == (y in dates):  # a date may stand anywhere
                 yield "two things have changed places"
 
 
 def _map_neighbours(row: Phrase, *, only_numbers: bool) -> dict[str, str]:
     """The key that follows each word or value that occurs once."""
-    said = [token for token in row if token.sort != "stop" and token.key not in ARTICLES]
-    keys = [token.key for token in said]
+    said = [token for token in row if (token.sort != "stop" or token.text in _FULL_STOPS) and token.key not in ARTICLES]
+    keys = ["" if token.sort == "stop" else token.key for token in said]
     return {
         token.key: following
         for token, following in zip(said, [*keys[1:], ""], strict=False)
@@ -165,6 +182,7 @@ def _add_mark(diff: Diff) -> Iterator[str]:
 
 VETOES: list[Callable[[Diff], Iterator[str]]] = [
     _lose_value,
+    _differ_in_unit,
     _lose_words,
     _differ_in_negation,
     _swap_roles,
