@@ -22,7 +22,7 @@ from bench import peers, scale
 
 QUIET_NIGHTS = 7
 ADVISOR_SECONDS = 1  # it follows each dream
-USUAL_SEARCHES = 20  # before each dream
+USUAL_SEARCHES = 10  # before each dream, and after it
 
 
 def worked_through(keep: Path, notes: int) -> Path:
@@ -54,16 +54,21 @@ def measure(server: Running, notes: int, facts: int) -> None:
     usual: list[float] = []
     meanwhile: list[float] = []
     seconds, start = [], time.time_ns()
+
+    def search_as_usual() -> None:
+        for _ in range(USUAL_SEARCHES * (10 if facts else 1)):
+            usual.extend(search_slowly(server, [next(numbers)]))
+
     with readings.peak_memory(server.pid) as memory:
         for _ in range(1 if facts else QUIET_NIGHTS):
             suite.write_twice(server.wire, range(start, start + facts))
-            for _ in range(USUAL_SEARCHES * (10 if facts else 1)):
-                usual += search_slowly(server, [next(numbers)])
+            search_as_usual()
             report = server.wire.call("POST", "/dreams")
             while (report := server.wire.call("GET", f"/dreams/{report['id']}"))["state"] == "running":
                 meanwhile += search_slowly(server, [next(numbers)])
             time.sleep(ADVISOR_SECONDS)
             seconds.append(report["seconds"])
+            search_as_usual()
     print(
         f"{notes:7}  {2 * facts:3}  {median(seconds):7.2f}  {max(memory):7.0f}"
         f"  {Latency.of(usual).p95_ms:17.1f}  {Latency.of(meanwhile).p95_ms:9.1f}  {len(meanwhile):8}",
