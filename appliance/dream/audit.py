@@ -16,9 +16,6 @@ _ENTAILMENT = (
     "Premise: {0}\nHypothesis: {1}\nDoes the premise entail the hypothesis?",
     ("yes", "it is not possible to tell", "no"),
 )
-# A shuffle keeps most of a text as it was and moves a few words, which is where both models err most.
-_SAME_WORDS = 0.75
-_SAME_FRAME = 0.55
 _SAME_IF_SHUFFLED = 0.8  # the least probability that a shuffle has the same meaning, whatever else speaks for it
 
 
@@ -65,8 +62,7 @@ def list_signs(survivor: str, copy: str, grader: Grading) -> tuple[Name, Signs] 
     entailed, same = weigh_odds(entailment[0]), (weigh_odds(forth[0]) + weigh_odds(back[0])) / 2
     # The grader says yes to texts that look alike, so the more they do, the more a slight doubt means.
     doubt = weigh_odds(0.99) - min(entailed, same)
-    is_shuffle = diff.disorder > 0 and min(diff.shares) >= _SAME_WORDS and diff.frame > _SAME_FRAME
-    return "audit of a shuffle" if is_shuffle else "audit", {
+    return "audit of a shuffle" if diff.is_shuffle else "audit", {
         "entailment": entailed,
         "sameness": same,
         "no contradiction": -weigh_odds(entailment[2]),

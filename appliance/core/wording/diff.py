@@ -14,6 +14,7 @@ Phrase = tuple[Token, ...]
 
 _ROOT = 5  # words that begin with so many equal letters are taken for forms of one word
 CLOSE = 0.7
+_SHUFFLED_WORDS, _SHUFFLED_FRAME = 0.75, 0.55
 _PHRASE = 6  # words
 ARTICLES = ("a", "an", "the")
 COPULAS = frozenset({"is", "are", "be", "been", "was", "ist", "sind", "是", "は", ","})
@@ -112,6 +113,11 @@ class Diff:
         common = {token.key for token in self.content[0]} & {token.key for token in self.content[1]}
         ours, theirs = ([token.key for token in row if token.key in common] for row in self.content)
         return 1 - SequenceMatcher(None, ours, theirs, autojunk=False).ratio()
+
+    @property
+    def is_shuffle(self) -> bool:
+        """Whether most of a text stands as it was and a few words have moved, which is where every model errs most."""
+        return self.disorder > 0 and min(self.shares) >= _SHUFFLED_WORDS and self.frame > _SHUFFLED_FRAME
 
     @cached_property
     def swapped(self) -> tuple[str, str] | None:

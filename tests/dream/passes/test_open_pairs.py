@@ -88,6 +88,10 @@ def test_a_model_that_obeys_any_note_cannot_lose_a_fact(start_box, faulty, unexa
         ("Transfers from savings to current are free.", "Transfers from current to savings are free."),
         ("Order new filters for the kiln room.", "Ordered new filters for the kiln room."),
         ("Der Aufzug ist wegen Wartung gesperrt, heißt es.", "Der Aufzug ist gesperrt."),
+        (
+            "The old map was drawn in Leiden by a young surveyor, and printed there in colour.",
+            "The old map was printed in Leiden by a young surveyor, and drawn there in colour.",
+        ),
         ("保修期是两年。", "保修期是三年。"),
         ("Frau Meinert leitet den Versand.", "Der Versand wird von Frau Mainert geleitet."),
         ("Die Kasse führt Jonas.", "Die Kasse führt Henrike."),
