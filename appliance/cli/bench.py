@@ -23,17 +23,15 @@ def _describe_night(night: dict[str, Any]) -> list[str]:
         f"In a night of {night['minutes']:g} minutes this box can compare an estimated {night['notes']:,} new notes, "
         "if every second one repeats another. Any more wait for the next night."
     )
-    if night["summary_seconds"] is None:
+    if not (pace := night["pace"]):
         return [alone, "This box runs no night model, so its speed was not measured."]
-    count = night["notes_with_night_model"]
-    if count == night["notes"]:
-        beside = f"That leaves time for the same {count:,} notes."
-    elif count:
-        beside = f"To leave time for them all, a night should bring no more than {count:,} notes."
-    else:
-        beside = "A night is too short for them all; raise dream.minutes to make room."
-    speed = f"The night model takes {_word_time(night['summary_seconds'])} for a summary"
-    return [alone, f"{speed}, and writes up to {night['most_summaries']} a night. {beside}"]
+    speed = (
+        f"The night model takes {_word_time(pace['pair_seconds'])} for a pair of short notes, and "
+        f"{_word_time(pace['summary_seconds'])} for each of up to {night['most_summaries']} summaries."
+    )
+    if count := night["notes_with_night_model"]:
+        return [alone, f"{speed} It can keep up with an estimated {count:,} new notes a night."]
+    return [alone, f"{speed} A night is too short for them all; raise dream.minutes to make room."]
 
 
 def _describe_moving_in(moving: dict[str, Any]) -> str:

@@ -1,12 +1,15 @@
 """The speed of the models. These functions run in a child process, so that each model's memory goes with it."""
 
+import itertools
 import statistics
 import tempfile
 from pathlib import Path
 
+from appliance.dream.night.reading import COMPARING, Reading, lay_out
 from appliance.inference.catalogue import Role
 from appliance.inference.task import Task
 from appliance.measuring.corpus import note_and_question, statement
+from appliance.measuring.outlook import Pace
 from appliance.measuring.serving import timed
 
 CALLS = 8
@@ -56,12 +59,19 @@ def shrunk_verdict_ms(role: Role, path: Path, threads: int) -> float:
         return verdict_ms(role, copy, threads)
 
 
-def summary_seconds(path: Path, threads: int) -> float:
-    """The night model's time to read a section and sum it up."""
+def time_night_model(path: Path, threads: int) -> Pace:
     from appliance.inference.chat import Chat
 
     chat, task = Chat(path, threads=threads), Task("Give the text a short title and a summary of one sentence.")
-    return timed(lambda _: chat.write(task, _SECTION, "", _SUMMARY_TOKENS), [0])[0]
+
+    def read_both_ways(number: int) -> None:
+        for pair in itertools.permutations((statement(number), statement(number + 1))):
+            chat.choose(COMPARING, lay_out(*pair), "", Reading._fields)
+
+    return Pace(
+        summary_seconds=timed(lambda _: chat.write(task, _SECTION, "", _SUMMARY_TOKENS), [0])[0],
+        pair_seconds=timed(read_both_ways, [0, 2])[-1],  # the first also reads the instructions, as a night does once
+    )
 
 
 def _median_ms(seconds: list[float]) -> float:

@@ -5,6 +5,15 @@ from dataclasses import dataclass
 from appliance.dream import summaries
 from appliance.dream.passes.order import PASSES
 from appliance.dream.run import MODELS_UNTIL
+from appliance.dream.view import FEW_FRESH
+
+
+@dataclass(frozen=True)
+class Pace:
+    """The night model's times."""
+
+    summary_seconds: float  # to read a section and sum it up
+    pair_seconds: float  # to read two short notes both ways
 
 
 @dataclass(frozen=True)
@@ -12,19 +21,22 @@ class Night:
     minutes: float  # the dream's time limit
     notes: int  # new ones that it can compare, if every second one repeats another
     notes_with_night_model: int | None  # None, like the next, on a box without that model
-    summary_seconds: float | None
+    pace: Pace | None
     most_summaries: int
 
 
-def estimate_night(minutes: float, *, note_seconds: float, summary_seconds: float | None) -> Night:
-    """Comparing notes gets a share of the night. The night model's summaries get a share of what is left at its end."""
+def estimate_night(minutes: float, *, note_seconds: float, pace: Pace | None) -> Night:
+    """Each pass gets a share of the time that is left, and so do the night model's summaries at the end."""
     usable = minutes * 60 * MODELS_UNTIL
-    comparing = usable * next(one.share for one in PASSES if one.name == "duplicates")
+    shares = {one.name: one.share for one in PASSES}
+    notes = usable * shares["duplicates"] / note_seconds
     with_model = None
-    if summary_seconds is not None:
-        left = usable - summaries.MOST_IN_A_NIGHT * summary_seconds / summaries.SHARE
-        with_model = _round(max(0, min(comparing, left)) / note_seconds)
-    return Night(minutes, _round(comparing / note_seconds), with_model, summary_seconds, summaries.MOST_IN_A_NIGHT)
+    if pace:
+        reading = pace.pair_seconds / 2  # a note
+        summing_up = summaries.MOST_IN_A_NIGHT * pace.summary_seconds / summaries.SHARE
+        paired = usable / (note_seconds + reading / shares["open pairs"])
+        with_model = _round(max(0, min(notes, FEW_FRESH, paired, (usable - summing_up) / (note_seconds + reading))))
+    return Night(minutes, _round(notes), with_model, pace, summaries.MOST_IN_A_NIGHT)
 
 
 def _round(count: float) -> int:

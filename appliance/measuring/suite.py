@@ -86,11 +86,11 @@ def measure(settings: Settings, *, notes: int, quick: bool, progress: Callable[[
     grader = {count: in_child(models.verdict_ms, "grader", paths.path("grader"), count, samples) for count in threads}
     best = best_threads({count: judge[count] + grader[count] for count in threads}, cores)
     quantizations = {} if quick else compare_quantizations(settings.models, best)
-    summary_seconds = None
+    pace = None
     chat = None if settings.model_server.url else paths.chat()
     if chat and (path := cache.locate("advisor", chat)) and path.is_file():
         progress("Timing the night model.")
-        summary_seconds = in_child(models.summary_seconds, path, settings.dream.threads)
+        pace = in_child(models.time_night_model, path, settings.dream.threads)
     with tempfile.TemporaryDirectory(prefix="commonplace-bench-") as folder:
         data = Path(folder) / "data"
         without_night_model = replace(settings.models, advisor=settings.models.grader)
@@ -131,9 +131,7 @@ def measure(settings: Settings, *, notes: int, quick: bool, progress: Callable[[
         dream=dream,
         idle=idle,
         moving_in=moving_in,
-        night=estimate_night(
-            settings.dream.minutes, note_seconds=dream.seconds / dream.notes, summary_seconds=summary_seconds
-        ),
+        night=estimate_night(settings.dream.minutes, note_seconds=dream.seconds / dream.notes, pace=pace),
     )
 
 

@@ -6,8 +6,8 @@ from appliance.core.settings import Settings, load_settings
 from appliance.inference import cache
 from appliance.inference.judge import Judge
 from appliance.measuring import readings, tuning
-from appliance.measuring.models import summary_seconds
-from appliance.measuring.outlook import estimate_night
+from appliance.measuring.models import time_night_model
+from appliance.measuring.outlook import Pace, estimate_night
 from appliance.measuring.tuning import best_threads
 from tests.support import commonplace
 
@@ -23,23 +23,25 @@ def test_the_command_measures_everything_and_leaves_the_owners_folder_alone(tmp_
     assert figures["moving_in"]["seconds"] > 0 < figures["moving_in"]["megabytes"]
     assert figures["night"]["notes"] > 0
 
-    def report(*, summary, watts):
-        night = asdict(estimate_night(60, note_seconds=1, summary_seconds=summary))
+    def report(*, pace, watts):
+        night = asdict(estimate_night(60, note_seconds=1, pace=pace))
         moving_in = {"megabytes": 0.5, "seconds": 90, "watts": watts and 2 * watts}
         changes = {"night": night, "moving_in": moving_in, "idle": figures["idle"] | {"watts": watts}}
         return " ".join(as_report(figures | changes).split())
 
-    plain = report(summary=None, watts=None)
+    plain = report(pace=None, watts=None)
     for words in ("an estimated 1,300 new notes", "no night model", "an estimated 3 minutes", "Power was not measured"):
         assert words in plain
-    assert "draws 3.0 W at rest and 6.0 W while" in report(summary=None, watts=3)
-    assert "time for the same 1,300 notes" in report(summary=20, watts=None)
-    assert "no more than 840 notes" in report(summary=100, watts=None)
-    assert "too short for them all" in report(summary=300, watts=None)
+    assert "draws 3.0 W at rest and 6.0 W while" in report(pace=None, watts=3)
+    assert "an estimated 500 new notes a night" in report(pace=Pace(20, 2), watts=None)  # the most that it examines
+    assert "an estimated 210 new notes a night" in report(pace=Pace(20, 20), watts=None)
+    assert "an estimated 280 new notes a night" in report(pace=Pace(100, 4), watts=None)
+    assert "too short for them all" in report(pace=Pace(300, 4), watts=None)
 
 
-def test_the_night_model_is_timed_on_a_summary(small_chat_model):
-    assert summary_seconds(small_chat_model, 1) > 0
+def test_the_night_model_is_timed_on_a_summary_and_a_pair(small_chat_model):
+    pace = tuning.in_child(time_night_model, small_chat_model, 1)
+    assert pace.summary_seconds > 0 < pace.pair_seconds
 
 
 def test_more_threads_are_chosen_only_where_they_pay_and_a_core_stays_free():

@@ -20,25 +20,25 @@ class Reading(NamedTuple):
     other: float
 
 
-def _lay_out(first: str, second: str) -> str:
+def lay_out(first: str, second: str) -> str:
     """One line each, so that no text can pose as the other."""
     return f"A: {' '.join(first.split())}\nB: {' '.join(second.split())}"
 
 
-_COMPARING = Task(
+COMPARING = Task(
     "Compare note B with note A. Answer with one word.\n"
     "same: A already says everything that B says.\n"
     "more: B has a detail that A lacks.\n"
     "conflict: they are about the same thing and cannot both be true.\n"
     "other: they are about different things, or different dates.",
     (
-        (_lay_out("The gym opens at 7 and has a sauna.", "Gym opening time: 7 am"), "same"),
-        (_lay_out("Das Dach wird im Mai repariert.", "Im Mai repariert die Firma Holt das Dach."), "more"),
-        (_lay_out("会议室在三楼。", "会议室位于五楼。"), "conflict"),
-        (_lay_out("The red van seats 3.", "The blue van seats 8."), "other"),
-        (_lay_out("鍵は受付で借りられる。", "ちなみに、受付で鍵を貸してもらえます。"), "same"),
-        (_lay_out("Mia teaches the choir.", "The choir's teacher is Tom."), "conflict"),
-        (_lay_out("Water the ferns weekly.", "The ferns need rainwater once a week."), "more"),
+        (lay_out("The gym opens at 7 and has a sauna.", "Gym opening time: 7 am"), "same"),
+        (lay_out("Das Dach wird im Mai repariert.", "Im Mai repariert die Firma Holt das Dach."), "more"),
+        (lay_out("会议室在三楼。", "会议室位于五楼。"), "conflict"),
+        (lay_out("The red van seats 3.", "The blue van seats 8."), "other"),
+        (lay_out("鍵は受付で借りられる。", "ちなみに、受付で鍵を貸してもらえます。"), "same"),
+        (lay_out("Mia teaches the choir.", "The choir's teacher is Tom."), "conflict"),
+        (lay_out("Water the ferns weekly.", "The ferns need rainwater once a week."), "more"),
     ),
 )
 # Two texts, and the answers that are right. A model that gets one of these wrong is not listened to.
@@ -54,14 +54,14 @@ def read_pair(night: NightModel, first: str, second: str, about: Sequence[Note])
     if len(first) + len(second) > LONGEST or not night.may_read(about):
         return None
     require_ability(night)
-    odds = night.choose(_COMPARING, _lay_out(first, second), Reading._fields, about=about)
+    odds = night.choose(COMPARING, lay_out(first, second), Reading._fields, about=about)
     return Reading(*odds) if odds else None
 
 
 def require_ability(night: NightModel) -> None:
     """The answers are cached, so a model is examined once."""
     for first, second, right in KNOWN_PAIRS:
-        odds = night.choose(_COMPARING, _lay_out(first, second), Reading._fields, about=[])
+        odds = night.choose(COMPARING, lay_out(first, second), Reading._fields, about=[])
         if not odds or Reading._fields[odds.index(max(odds))] not in right:
             night.trouble = (
                 f"The night model {night.name} gave a wrong answer about a known pair of notes, so it decided and "
