@@ -113,6 +113,7 @@ def status(data: Path, as_json: bool) -> None:
 
     def render(status: dict[str, Any]) -> str:
         last, copy = status["last_dream"], status["last_copy"]
+        undone = " (undone)" if last and last["state"] == "undone" else ""
         rows = [
             ["Status", f"{status['status']}; the server is {'running' if status['running'] else 'not running'}"],
             ["Data", status["data"]],
@@ -122,7 +123,7 @@ def status(data: Path, as_json: bool) -> None:
             ["Reviews", f"{status['reviews']} open"],
             ["Last backup", status["last_backup"] or "none yet"],
             ["Last copy", f"of {copy['created'][:10]}, pulled by {copy['agent']}" if copy else "none yet"],
-            ["Last dream", f"{last['id']}: {last['summary']}" if last else "none yet"],
+            ["Last dream", f"{last['id']}{undone}: {last['summary']}" if last else "none yet"],
             *(
                 [one["role"].title(), one["model"] + " (unavailable)" * bool(one["trouble"])]
                 for one in status["models"]
@@ -142,7 +143,7 @@ def status(data: Path, as_json: bool) -> None:
 
     with connect(data, create=True) as box:
         latest = box.call("GET", "/dreams", limit=1)["results"]
-        last_dream = {name: latest[0][name] for name in ("id", "accepted", "summary")} if latest else None
+        last_dream = {name: latest[0][name] for name in ("id", "state", "accepted", "summary")} if latest else None
         known_here = {"running": box.box is None, "last_dream": last_dream} | box.call("GET", "/on-the-box/claim-code")
         show(box.call("GET", "/status") | known_here, as_json, render)
 

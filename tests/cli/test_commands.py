@@ -71,7 +71,9 @@ def test_commands_work_whether_or_not_the_server_runs(box, server):
     shown = run("read", old["id"])
     assert "archived" in shown
     assert "\x1b" not in shown
+    assert "(undone)" not in run("status")
     assert "put back as they were: 1" in run("dream", "undo", dream["id"])
+    assert f"{dream['id']} (undone): It merged" in run("status")
     assert "nothing to restore" in run("restore", old["id"], status=1)
     assert "Notes indexed: 2" in run("reindex")
     status = json.loads(run("status", "--json"))
