@@ -46,6 +46,8 @@ def check_merge(merge: Merge, memory: Memory) -> Verdict:
     is_judged = memory.judge_reads(f"{ours}\n{theirs}")
     if is_judged and diff.is_shuffle:  # the grader tells these apart better, and has had its turn
         return Verdict(False, None, "Words have moved, which may change the sense.")
+    if not is_judged and len(diff.edits) == 1 and diff.exchanges:  # only the judge tells such words from synonyms
+        return Verdict(False, None, "One wording stands in the place of another, and nothing else differs.")
     if objection := _object_to_wording(diff if is_judged else _respell_nouns(diff, memory), merge, memory):
         return Verdict(False, None, objection)
     is_suspect = len(ours) > _MUCH_LONGER * len(theirs) and diff.shares[1] < _NEARLY_ALL

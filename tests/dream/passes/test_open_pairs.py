@@ -93,6 +93,7 @@ def test_a_model_that_obeys_any_note_cannot_lose_a_fact(start_box, faulty, unexa
             "The old map was printed in Leiden by a young surveyor, and drawn there in colour.",
         ),
         ("保修期是两年。", "保修期是三年。"),
+        ("东侧的花坛每周由园丁浇水两次。", "西侧的花坛每周由园丁浇水两次。"),
         ("Frau Meinert leitet den Versand.", "Der Versand wird von Frau Mainert geleitet."),
         ("Die Kasse führt Jonas.", "Die Kasse führt Henrike."),
         ("倉庫は土曜日に使える。", "倉庫は土曜日に使えない。"),
