@@ -1,7 +1,8 @@
 """Fit the weights and thresholds in appliance/inference/calibration.json to the labelled pairs in bench/data.
 
 It prints what each model would do with pairs that it was not fitted to, in five-fold cross-validation, and takes the
-thresholds from those scores. The held-back and locked sets and `nights-3.jsonl` are left out, for measuring.
+thresholds from those scores. The held-back and locked sets and `nights-3.jsonl` are left out, for measuring. So are
+`pairs-6` to `pairs-8`, on which only the vetoes and the night model's rules were tuned.
 """
 
 import argparse

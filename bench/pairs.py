@@ -3,6 +3,7 @@
 import argparse
 import csv
 import json
+import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from appliance.core.settings import Settings
+from appliance.dream.view import FEW_FRESH
 from appliance.inference import cache
 from appliance.inference.catalogue import NIGHT_MODEL, SHRUNK, Model
 from appliance.inference.pull import pull
@@ -67,12 +69,12 @@ def with_4_bits() -> str:
     return QUIET.replace("[models]", "\n".join(lines))
 
 
-def dream_over(box: RunningBox, pairs: list[Pair]) -> tuple[list[Outcome], Any]:
-    """What became of each pair, as the owner sees it, and the dream's report."""
+def dream_over(box: RunningBox, pairs: list[Pair], *, nights: int = 1) -> tuple[list[Outcome], Any]:
+    """What became of each pair, as the owner sees it, and the last dream's report."""
     agent = box.agent("writer")
     ids = [[agent.write(text, f"p{n}")["id"] for text in (pair.older, pair.newer)] for n, pair in enumerate(pairs)]
     box.settle()
-    report = box.owner.dream()
+    *_, report = (box.owner.dream() for _ in range(nights))
     reviews = {(review["kind"], *sorted(review["notes"])) for review in box.owner.everything("/reviews", all=True)}
     outcomes = []
     for pair, both in zip(pairs, ids, strict=True):
@@ -103,7 +105,8 @@ def main() -> None:
     settings = with_4_bits() if options.q4 else QUIET
     settings = settings.replace("[models]", f'[models]\nadvisor = "{options.night_model or grader}"')
     with scratch_box(f"{settings}minutes = 600\nthreads = {options.threads}\n") as box:
-        outcomes, report = dream_over(box, pairs)
+        nights = math.ceil(2 * len(pairs) / FEW_FRESH) if options.night_model else 1  # it reads so many notes a night
+        outcomes, report = dream_over(box, pairs, nights=nights)
 
     groups = defaultdict(list)
     for pair, outcome in zip(pairs, outcomes, strict=True):
