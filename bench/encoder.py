@@ -6,7 +6,6 @@ the clock is the process's CPU time.
 
 import ctypes
 import importlib
-import math
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +16,7 @@ import click
 import llama_cpp as llama
 import numpy as np
 
+from appliance.dream.wording.faithful import measure_cosine
 from appliance.inference.catalogue import GRANITE, MINILM, catalogue
 from appliance.inference.embedder import WINDOW
 from appliance.inference.native import NativeModel, kernels
@@ -86,10 +86,6 @@ def measure(engines: dict[str, Engine], tokens: Sequence[int], rounds: int) -> d
     return {name: statistics.median(times) for name, times in samples.items()}
 
 
-def cosine(a: Sequence[float], b: Sequence[float]) -> float:
-    return float(np.dot(a, b)) / math.hypot(*a) / math.hypot(*b)
-
-
 @click.command(help=__doc__)
 @click.option(
     "--onnx",
@@ -114,7 +110,7 @@ def main(onnx: Path | None, lengths: tuple[int, ...], rounds: int) -> None:
             reference = engines["llama.cpp flash"](tokens)
             times = measure(engines, tokens, rounds)
             for name, run in engines.items():
-                ratio, agreement = times[name] / times[best.engine], cosine(run(tokens), reference)
+                ratio, agreement = times[name] / times[best.engine], measure_cosine(run(tokens), reference)
                 click.echo(f"{length:>6}  {name:<18}{times[name]:>8.2f}{ratio:>18.2f}{agreement:>22.4f}")
 
 

@@ -32,10 +32,11 @@ def estimate_night(minutes: float, *, note_seconds: float, pace: Pace | None) ->
     notes = usable * shares["duplicates"] / note_seconds
     with_model = None
     if pace:
-        reading = pace.pair_seconds / 2  # a note
+        reading = pace.pair_seconds / 2  # seconds for each note
         summing_up = summaries.MOST_IN_A_NIGHT * pace.summary_seconds / summaries.SHARE
-        paired = usable / (note_seconds + reading / shares["open pairs"])
-        with_model = _round(max(0, min(notes, FEW_FRESH, paired, (usable - summing_up) / (note_seconds + reading))))
+        within_its_share = usable / (note_seconds + reading / shares["open pairs"])
+        before_summaries = (usable - summing_up) / (note_seconds + reading)
+        with_model = _round(max(0, min(notes, FEW_FRESH, within_its_share, before_summaries)))
     return Night(minutes, _round(notes), with_model, pace, summaries.MOST_IN_A_NIGHT)
 
 

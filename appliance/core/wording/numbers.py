@@ -23,8 +23,8 @@ _HAN_DIGITS = {digit: value for value, digit in enumerate("〇一二三四五六
 _HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
 _CURRENCIES = {"$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY"}
 
-# A unit's spellings, the unit that it is counted in, and how many of those it makes.
 _compile = functools.cache(re.compile)  # at first use, as the units would delay every start
+# A unit's spellings, the unit that it is counted in, and how many of those it makes.
 _UNITS = tuple(
     (rf"[ -]?(?:{spellings})(?:(?<=[\u3040-\u9fff])|(?![^\W\u3040-\u9fff]))", unit, size)
     for spellings, unit, size in (
