@@ -49,3 +49,9 @@ def texts_for(client, word, **filters):
 def follow(box):
     """Wait until the box has read what was changed by hand, and see that all agrees."""
     assert box.owner.call("GET", "/check")["faults"] == []
+
+
+def make_certificate(folder):
+    """Writes box.pem and key.pem, for loopback."""
+    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=box -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", "key.pem", "-out", "box.pem"], cwd=folder, check=True)

@@ -7,7 +7,7 @@ import socket
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import uvicorn
 
@@ -89,11 +89,17 @@ class Server(uvicorn.Server):
         self._box.library.notifier.ring()
         self._loop.call_later(STALLED_SECONDS, self._drop_stalled)
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """asyncio sets up a connection two turns after accepting it, and leaks it if the listener is closed by then."""
+        for listener in sockets or ():
+            self._loop.remove_reader(listener)
+        for _ in range(2):
+            await asyncio.sleep(0)
+        await super().shutdown(sockets)
+
     def _drop_stalled(self) -> None:
-        """A reader that has stopped reading would otherwise hold up the shutdown for the whole grace."""
         for connection in list(self.server_state.connections):
-            if connection.transport.get_write_buffer_size():
-                connection.transport.abort()
+            cast(Connection, connection).drop_if_stalled()
 
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:

@@ -99,6 +99,15 @@ class Connection(HttpToolsProtocol):
             400, "This is not well-formed HTTP. Percent-encode the URL, and use http or https as the box does."
         )
 
+    def shutdown(self) -> None:
+        if not self.transport.is_closing():  # a TLS transport that is closed twice can no longer be aborted
+            super().shutdown()
+
+    def drop_if_stalled(self) -> None:
+        """A client that does not read would hold up a shutdown for the whole grace. With TLS, so would an idle one."""
+        if self.cycle is None or self.cycle.response_complete or self.transport.get_write_buffer_size():
+            self.transport.abort()
+
     def _owes_a_request(self) -> bool:
         """Whether the box waits for the client, and not the client for the box."""
         cycle = self.cycle

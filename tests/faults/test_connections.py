@@ -5,14 +5,18 @@ import http.client
 import json
 import logging
 import socket
+import ssl
 
 import httpx
 import pytest
 
+from appliance.app.server import Server
+from appliance.core.settings import FILE_NAME
 from appliance.librarian.notes.fields import MAX_BODY
 from appliance.librarian.search.notes_only import MAX_QUERY
 from appliance.web import connections, rate_limits
-from bench.harness import eventually
+from bench.harness import QUIET, eventually
+from tests.support import make_certificate
 
 HEALTH = b"GET /health HTTP/1.1\r\n"
 
@@ -122,3 +126,37 @@ def test_idle_connections_make_way_and_busy_ones_do_not(box, dial, monkeypatch):
     with httpx.Client(transport=httpx.HTTPTransport(uds=str(box.data / "commonplace.sock")), trust_env=False) as local:
         local.post("http://box/events", json={"topic": "hello", "to": "owner"}).raise_for_status()
     assert {reply_on(poll)[0] for poll in polls} == {200}
+
+
+def test_a_connection_that_arrives_as_the_box_stops_is_closed(box, dial, monkeypatch):
+    lines, stop = [], Server.stop
+
+    def dial_at_each_turn(loop):
+        with contextlib.suppress(ConnectionError):
+            lines.append(dial())
+            loop.call_later(0, dial_at_each_turn, loop)
+
+    def stop_amid_arrivals(server):
+        server._loop.call_soon_threadsafe(lambda: (dial_at_each_turn(server._loop), stop(server)))
+
+    box.stop()
+    with monkeypatch.context() as patch:
+        patch.setattr(Server, "stop", stop_amid_arrivals)
+        box.start()
+    box.restart()
+    assert lines
+    for line in lines:
+        line.setblocking(False)
+        with contextlib.suppress(ConnectionResetError):  # it was never accepted
+            assert line.recv(1) == b""
+
+
+def test_an_idle_client_with_tls_does_not_use_up_the_grace_of_a_stop(box, caplog):
+    make_certificate(box.data)
+    (box.data / FILE_NAME).write_text(f'[server]\ntls_certificate = "box.pem"\ntls_key = "key.pem"\n{QUIET}')
+    box.restart()
+    url = box.url.replace("http", "https")
+    with httpx.Client(verify=ssl.create_default_context(cafile=box.data / "box.pem"), trust_env=False) as client:
+        client.get(f"{url}/health").raise_for_status()
+        box.stop()
+    assert [record.message for record in caplog.records if record.levelno >= logging.ERROR] == []

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import ssl
-import subprocess
 import threading
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -21,7 +20,7 @@ from appliance.exchange.backup import archive, restore_running
 from appliance.librarian.admin import webhook
 from appliance.librarian.trusted.events import announce
 from bench.harness import eventually
-from tests.support import commonplace
+from tests.support import commonplace, make_certificate
 from tests.web.console.helpers import NO_MODELS, PASSWORD, Visitor, said, serving, sign_in, told
 
 
@@ -91,8 +90,7 @@ def test_a_note_written_before_the_restart_stops_the_restore_until_it_is_backed_
 
 def test_tls_is_turned_on_from_the_console(tmp_path):
     (tmp_path / FILE_NAME).write_text(NO_MODELS)
-    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=box -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-keyout", "key.pem", "-out", "box.pem"], cwd=tmp_path, check=True)
+    make_certificate(tmp_path)
     with serving("serve", "--data", tmp_path, "--port", 0, until=r"code:\s+\S+\n") as printed:
         url = re.search(r"http://\S+", printed)[0]
         with Visitor(url) as owner:
