@@ -82,18 +82,34 @@ INLINE Floats weigh(float *scores, size_t count, float scale) {
     return sum;
 }
 
-INLINE void attend_strip(const Head *head, float *queries, size_t count, const size_t vectors) {
-    size_t width = head->width, stride = head->stride;
-    float *turned = head->scratch, *scores = turned + width * STRIP;
+// In DeBERTa a query also meets the key of the distance, and a key meets the query of the distance.
+static TARGET void add_distances(const Head *head, size_t first, size_t count, float *scores) {
+    for (size_t key = 0; key < head->key_count; key++)
+        for (size_t query = first; query < first + count; query++) {
+            const float *asked = head->queries + query * head->stride, *offered = head->keys + key * head->stride;
+            ptrdiff_t row = ((ptrdiff_t)query - (ptrdiff_t)key) * (ptrdiff_t)head->stride;
+            Floats sum = {0};
+            for (size_t i = 0; i < head->width; i += LANES)
+                sum += load(asked + i) * load(head->distance_keys + row + i) +
+                       load(offered + i) * load(head->distance_queries + row + i);
+            scores[key * STRIP + query - first] += sum_of(sum);
+        }
+}
+
+INLINE void attend_strip(const Head *head, size_t start, size_t count, const size_t vectors) {
+    size_t width = head->width, stride = head->stride, terms = head->distance_keys ? 3 : 1;
+    float *queries = head->queries + start * stride, *turned = head->scratch, *scores = turned + width * STRIP;
     memset(turned, 0, width * STRIP * sizeof *turned);
     for (size_t query = 0; query < count; query++)
         for (size_t first = 0; first < width; first += TILE_COLUMNS)
             UNROLLED_FOR (size_t i = first; i < first + TILE_COLUMNS; i++)
                 turned[i * STRIP + query] = queries[query * stride + i];
     product((Matrix){head->keys, stride, 1}, head->key_count, turned, width, vectors, scores);
+    if (head->distance_keys)
+        add_distances(head, start, count, scores);
     Floats shares[2];
     for (size_t side = 0; side < vectors; side++)
-        shares[side] = 1 / weigh(scores + side * LANES, head->key_count, 1 / sqrtf(width));
+        shares[side] = 1 / weigh(scores + side * LANES, head->key_count, 1 / sqrtf(terms * width));
     product((Matrix){head->values, 1, stride}, width, scores, head->key_count, vectors, turned);
     for (size_t query = 0; query < count; query++)
         for (size_t first = 0; first < width; first += TILE_COLUMNS)
@@ -105,8 +121,8 @@ static TARGET void attend(const Head *head) {
     for (size_t first = 0; first < head->query_count; first += STRIP) {
         size_t count = smaller(STRIP, head->query_count - first);
         if (count > LANES)
-            attend_strip(head, head->queries + first * head->stride, count, 2);
+            attend_strip(head, first, count, 2);
         else
-            attend_strip(head, head->queries + first * head->stride, count, 1);
+            attend_strip(head, first, count, 1);
     }
 }

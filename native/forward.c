@@ -20,6 +20,9 @@ typedef struct {
     float *hidden;                          // a row for each token of a batch
     InputBlock *blocks;                     // likewise
     float *attention;
+    // For DeBERTa: a row for each distance from -`reach` to `reach`, and what the present layer makes of it.
+    size_t reach;
+    float *distances, *distance_queries, *distance_keys;
 } Pass;
 
 bool accepts(const Model *model, Input input) {
@@ -44,17 +47,38 @@ static bool look_up(const Pass *pass, Input input, float *state) {
         WeightBlock *block = (WeightBlock *)pass->keys; // not yet needed
         if (!read_row(model, input.tokens[position], block))
             return false;
-        const float *type = model->types + (position >= input.second) * width;
-        const float *place = model->positions + position * width;
         float *restrict row = state + position * width;
         for (size_t first = 0; first < width; first += BLOCK, block++) {
             float scale = weight_scale(block);
             for (size_t i = 0; i < BLOCK; i++)
-                row[first + i] = block->values[i] * scale + type[first + i] + place[first + i];
+                row[first + i] = block->values[i] * scale;
         }
+        if (model->distances)
+            continue;
+        const float *type = model->types + (position >= input.second) * width;
+        const float *place = model->positions + position * width;
+        for (size_t i = 0; i < width; i++)
+            row[i] = row[i] + type[i] + place[i];
     }
     pass->kernel->normalize(&model->embedding_norm, model->epsilon, state, input.count, width);
     return true;
+}
+
+// The near distances have a row each. Those further off share the remaining rows, on a logarithmic scale.
+static void look_up_distances(const Pass *pass) {
+    const Model *model = pass->model;
+    size_t width = model->width, near = model->buckets / 2;
+    for (size_t distance = 0; distance <= pass->reach; distance++) {
+        size_t bucket = distance;
+        if (distance > near) {
+            double share = log((double)distance / near) / log((model->window - 1.0) / near);
+            bucket = smaller(near + (size_t)ceil(share * (near - 1)), model->buckets - 1);
+        }
+        size_t size = width * sizeof(float), ours = pass->reach, theirs = model->buckets;
+        memcpy(pass->distances + (ours + distance) * width, model->distances + (theirs + bucket) * width, size);
+        memcpy(pass->distances + (ours - distance) * width, model->distances + (theirs - bucket) * width, size);
+    }
+    pass->kernel->normalize(&model->distance_norm, model->epsilon, pass->distances, 2 * pass->reach + 1, width);
 }
 
 static void apply(const Pass *pass, const Dense *dense, const float *in, size_t rows, float *out, bool residual) {
@@ -75,6 +99,15 @@ static void keep_firsts(const Pass *pass) {
         memmove(pass->state + i * width, pass->state + start * width, width * sizeof(float));
 }
 
+static void project_distances(const Pass *pass, const Layer *layer) {
+    size_t count = 2 * pass->reach + 1, batch = smaller(BATCH, pass->count);
+    for (size_t first = 0; first < count; first += batch) {
+        size_t rows = smaller(batch, count - first), at = first * pass->model->width;
+        apply(pass, &layer->query, pass->distances + at, rows, pass->distance_queries + at, false);
+        pass->kernel->multiply(&layer->key, pass->blocks, rows, pass->distance_keys + at, false);
+    }
+}
+
 // Leaves in `queries` what each token gathers from the others of its input.
 static void attend(const Pass *pass, const Layer *layer, bool firsts_only) {
     const Kernel *kernel = pass->kernel;
@@ -91,12 +124,20 @@ static void attend(const Pass *pass, const Layer *layer, bool firsts_only) {
         keep_firsts(pass);
         apply(pass, &layer->query, pass->state, pass->input_count, pass->queries, false);
     }
+    if (pass->model->distances)
+        project_distances(pass, layer);
     for (size_t i = 0, start = 0; i < pass->input_count; start += pass->inputs[i++].count * width) {
         size_t count = pass->inputs[i].count;
         float *queries = pass->queries + (firsts_only ? i * width : start);
-        for (size_t at = 0; at < width; at += head_width)
-            kernel->attend(&(Head){queries + at, pass->keys + start + at, pass->values + start + at,
-                                   firsts_only ? 1 : count, count, head_width, width, pass->attention});
+        for (size_t at = 0; at < width; at += head_width) {
+            Head head = {queries + at, pass->keys + start + at, pass->values + start + at, firsts_only ? 1 : count,
+                         count,        head_width,              width,                     .scratch = pass->attention};
+            if (pass->model->distances) {
+                head.distance_queries = pass->distance_queries + pass->reach * width + at;
+                head.distance_keys = pass->distance_keys + pass->reach * width + at;
+            }
+            kernel->attend(&head);
+        }
     }
 }
 
@@ -130,7 +171,12 @@ static void classify(const Pass *pass, const float *state, float *out) {
     const Model *model = pass->model;
     float *pooled = pass->keys; // no longer needed
     for (size_t i = 0; i < model->width; i++)
-        pooled[i] = tanhf(exact_output(model->pooler, i, state, model->width));
+        pooled[i] = exact_output(model->pooler, i, state, model->width);
+    if (model->distances)
+        pass->kernel->gelu(pooled, model->width);
+    else
+        for (size_t i = 0; i < model->width; i++)
+            pooled[i] = tanhf(pooled[i]);
     for (size_t i = 0; i < model->outputs; i++)
         out[i] = exact_output(model->classifier, i, pooled, model->width);
 }
@@ -170,7 +216,8 @@ bool forward(const Model *model, const Kernel *kernel, const Input *inputs, size
         longest = greater(longest, inputs[i].count);
     }
     size_t batch = smaller(BATCH, total), room = greater(batch, longest), row = model->width * sizeof(float);
-    enum { STATE, QUERIES, KEYS, VALUES, HIDDEN, BLOCKS, ATTENTION, PARTS };
+    size_t reach = greater(longest, 1) - 1, distances = model->distances ? 2 * reach + 1 : 0;
+    enum { STATE, QUERIES, KEYS, VALUES, HIDDEN, BLOCKS, ATTENTION, DISTANCES, DISTANCE_QUERIES, DISTANCE_KEYS, PARTS };
     size_t sizes[PARTS] = {
         [STATE] = room * row,
         [QUERIES] = room * row,
@@ -179,13 +226,31 @@ bool forward(const Model *model, const Kernel *kernel, const Input *inputs, size
         [HIDDEN] = batch * model->hidden_width * sizeof(float),
         [BLOCKS] = batch * greater(model->width, model->hidden_width) / BLOCK * sizeof(InputBlock),
         [ATTENTION] = head_scratch(model->width / model->head_count, longest) * sizeof(float),
+        [DISTANCES] = distances * row,
+        [DISTANCE_QUERIES] = distances * row,
+        [DISTANCE_KEYS] = distances * row,
     };
     void *parts[PARTS];
     Scratch scratch;
     if (!scratch_take(&scratch, PARTS, sizes, parts))
         return false;
-    Pass pass = {model,          kernel,      inputs,        0,             0,             parts[STATE],
-                 parts[QUERIES], parts[KEYS], parts[VALUES], parts[HIDDEN], parts[BLOCKS], parts[ATTENTION]};
+    Pass pass = {
+        .model = model,
+        .kernel = kernel,
+        .state = parts[STATE],
+        .queries = parts[QUERIES],
+        .keys = parts[KEYS],
+        .values = parts[VALUES],
+        .hidden = parts[HIDDEN],
+        .blocks = parts[BLOCKS],
+        .attention = parts[ATTENTION],
+        .reach = reach,
+        .distances = parts[DISTANCES],
+        .distance_queries = parts[DISTANCE_QUERIES],
+        .distance_keys = parts[DISTANCE_KEYS],
+    };
+    if (model->distances)
+        look_up_distances(&pass);
     bool done = true;
     for (size_t next = 0; done && next < input_count;) {
         size_t first = next;

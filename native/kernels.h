@@ -44,6 +44,8 @@ typedef struct {
     const float *keys, *values;
     size_t query_count, key_count, width, stride;
     float *scratch; // as many floats as `head_scratch` says
+    // NULL for BERT. Row n of each, where n may be negative, is for a query that stands n tokens after its key.
+    const float *distance_queries, *distance_keys;
 } Head;
 
 typedef struct {

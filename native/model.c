@@ -160,11 +160,22 @@ static void find_layer(Model *model, const Gguf *file, uint32_t number) {
     layer->output_norm = find_norm(model, file, in_layer(name, number, "layer_output_norm"));
 }
 
+static void find_positions(Model *model, const Gguf *file) {
+    model->buckets = gguf_u32(file, "bert.attention.relative_buckets_count", 0);
+    if (!model->buckets) {
+        model->types = find(model, file, "token_types", "weight", TENSOR_F32, model->type_count, model->width);
+        model->positions = find(model, file, "position_embd", "weight", TENSOR_F32, model->window, model->width);
+    } else if (require(model, model->buckets >= 2 && model->buckets < model->window, MODEL_DAMAGED, "the distances",
+                       "do not fit the window")) {
+        model->distances = find(model, file, "distance_embd", "weight", TENSOR_F32, 2 * model->buckets, model->width);
+        model->distance_norm = find_norm(model, file, "distance_embd_norm");
+    }
+}
+
 static void find_weights(Model *model, const Gguf *file, const uint8_t *start) {
     const uint8_t *tokens = find(model, file, "token_embd", "weight", TENSOR_Q8_0, model->token_count, model->width);
     model->tokens_offset = tokens ? (size_t)(tokens - start) : 0;
-    model->types = find(model, file, "token_types", "weight", TENSOR_F32, model->type_count, model->width);
-    model->positions = find(model, file, "position_embd", "weight", TENSOR_F32, model->window, model->width);
+    find_positions(model, file);
     model->embedding_norm = find_norm(model, file, "token_embd_norm");
     for (uint32_t number = 0; number < model->layer_count; number++)
         find_layer(model, file, number);

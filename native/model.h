@@ -1,4 +1,4 @@
-// A BERT model: where its weights lie in the file, all checked against its dimensions.
+// A BERT or DeBERTa model: where its weights lie in the file, all checked against its dimensions.
 #pragma once
 
 #include "kernels.h"
@@ -35,8 +35,11 @@ typedef struct {
     // The token table is most of the file. Its rows are read, since each mapped one would keep many pages resident.
     int descriptor;
     size_t tokens_offset;
-    const float *types, *positions;
-    Norm embedding_norm;
+    const float *types, *positions; // BERT's
+    // DeBERTa has neither. Its attention reads a row for each distance between two tokens: 2 * `buckets` rows in all.
+    const float *distances;
+    uint32_t buckets;
+    Norm embedding_norm, distance_norm;
     Layer layers[MAX_LAYERS];
     ExactDense pooler, classifier;
     Verdict verdict;

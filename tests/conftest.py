@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from appliance.inference.cache import locate, resolve
-from appliance.inference.catalogue import MINILM, catalogue
+from appliance.inference.catalogue import CHECKER, MINILM, catalogue
 from appliance.inference.pull import pull
 from bench.harness import QUIET, RunningBox
 
@@ -29,10 +29,16 @@ def no_night_model_unless_named():
 
 
 @pytest.fixture(scope="session")
-def small_chat_model():
+def small_chat_model(checker):
     """The path of a real chat model that is quick, and too small to judge well."""
     name = "SmolLM2-135M-Instruct"
     return locate("advisor", name) or pull(resolve("advisor", name), lambda _: None)
+
+
+@pytest.fixture(scope="session")
+def checker():
+    """The path of the model that checks a night model's merges."""
+    return locate("checker", CHECKER) or pull(resolve("checker", CHECKER), lambda _: None)
 
 
 @pytest.fixture(scope="session")

@@ -20,6 +20,8 @@ def fetch_missing(library: Library) -> bool:
     models = library.models
     is_named = library.settings.models.advisor and models.chat()  # a chat model is never fetched unasked
     roles: list[Role] = [*ROLES, "advisor"] if is_named else [*ROLES]
+    if models.chat() or library.settings.model_server.url:
+        roles.append("checker")
     chosen = (cache.resolve(role, models.choice(role)) for role in roles if not cache.locate(role, models.choice(role)))
     missing = [model for model in chosen if isinstance(model, Model)]
     models.fetching = {model.role: "It will be fetched in the background." for model in missing}

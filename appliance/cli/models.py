@@ -10,7 +10,17 @@ from appliance.cli.common import data_option, examples, json_option, say, show, 
 from appliance.core.errors import Invalid
 from appliance.core.settings import FILE_NAME, Settings, load_settings
 from appliance.inference import cache
-from appliance.inference.catalogue import CHAT_MODELS, GRANITE, MINILM, NIGHT_MODEL, SHRUNK, Model, catalogue
+from appliance.inference.catalogue import (
+    CHAT_MODELS,
+    CHECKER,
+    GRANITE,
+    MINILM,
+    NIGHT_MODEL,
+    SHRUNK,
+    Model,
+    catalogue,
+    list_with_companions,
+)
 from appliance.inference.offer import describe_cost
 
 if TYPE_CHECKING:
@@ -27,6 +37,8 @@ def list_chosen_models(data: Path) -> dict[str, Model | Path]:
         chosen["advisor"] = cache.resolve("advisor", settings.models.advisor)
     elif not settings.models.advisor and (pulled := [name for name in CHAT_MODELS if cache.locate("advisor", name)]):
         chosen["advisor"] = find_model(pulled[0])
+    if "advisor" in chosen or settings.model_server.url:
+        chosen["checker"] = find_model(CHECKER)
     return chosen
 
 
@@ -94,7 +106,7 @@ def pull_models(name: str | None, data: Path, as_json: bool) -> None:
     """
     from appliance.inference.pull import pull
 
-    chosen: dict[str, Model | Path] = {find_model(name).role: find_model(name)} if name else list_chosen_models(data)
+    chosen = {one.role: one for one in list_with_companions(find_model(name))} if name else list_chosen_models(data)
     for model in chosen.values():
         if isinstance(model, Model):
             if model.role == "advisor" and not cache.converted_path(model).is_file():

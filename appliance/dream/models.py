@@ -1,4 +1,4 @@
-"""The judge, the grader, the night model and the neighbour graph, at arm's length in the child process."""
+"""The big models and the neighbour graph, at arm's length in the child process."""
 
 import functools
 import time
@@ -19,8 +19,8 @@ from appliance.nervous.examined import cache_verdict
 T = TypeVar("T")
 
 NEIGHBOURS = 8
-# The judge is small, and checks what the night model says, so the two share a process.
-_PROCESSES = {"night model": "judge", "model server": "judge"}
+# The judge and the checker are small, and take turns with the night model, so all share a process.
+_PROCESSES = {"night model": "judge", "model server": "judge", "checker": "judge"}
 
 
 class NightModels:
@@ -56,6 +56,10 @@ class NightModels:
 
     def judge_reads(self, text: str) -> bool:
         return bool(self._ask("judge", "reads", text))
+
+    def check(self, premise: str, hypothesis: str) -> Entailment | None:
+        scores = self._ask("checker", "score", premise, hypothesis)
+        return Entailment(*scores) if scores else None
 
     def choose(self, prompt: str, options: Sequence[str]) -> list[float] | None:
         return self._ask("grader", "choose", prompt, list(options))  # type: ignore[no-any-return]

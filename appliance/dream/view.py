@@ -80,6 +80,9 @@ class View:
     def judge(self, premise: str, hypothesis: str) -> Entailment | None:
         return self.models.judge(premise, hypothesis)
 
+    def check(self, premise: str, hypothesis: str) -> Entailment | None:
+        return self.models.check(premise, hypothesis)
+
     def judge_reads(self, text: str) -> bool:
         return self.models.judge_reads(text)
 

@@ -6,9 +6,10 @@ from typing import Literal
 
 import msgspec
 
-Role = Literal["embedder", "reranker", "judge", "grader", "advisor"]
+Role = Literal["embedder", "reranker", "judge", "grader", "advisor", "checker"]
 NIGHT_MODEL = "granite-3.3-2b-instruct"  # the one that is recommended for the role "advisor"
 CHAT_MODELS = (NIGHT_MODEL, "Qwen2.5-1.5B-Instruct")  # the first that has been pulled is used, unless one is named
+CHECKER = "mDeBERTa-v3-base-xnli"  # it must agree to each of a night model's merges, and so comes with one
 GRANITE = "granite-embedding-107m-multilingual"
 MINILM = "all-MiniLM-L6-v2"
 PARAPHRASE = "paraphrase-multilingual-MiniLM-L12-v2"
@@ -25,7 +26,7 @@ class File(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Measured(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """What a model was seen to take, in bytes."""
+    """What a night model and its checker were seen to take, in bytes."""
 
     disk: int
     memory: int  # the whole box, at the peak of a night
@@ -65,6 +66,11 @@ class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def catalogue(*, everything: bool = False) -> list[Model]:
     """The default model of each role, or with `everything` all that `pull` knows."""
     return [model for model in _entries() if everything or model.default]
+
+
+def list_with_companions(model: Model) -> list[Model]:
+    """What to fetch when the owner asks for this model."""
+    return [model, *(other for other in _entries() if model.role == "advisor" and other.name == CHECKER)]
 
 
 @functools.cache

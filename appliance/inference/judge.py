@@ -7,10 +7,9 @@ import llama_cpp as llama
 
 from appliance.inference.native import NativeModel, Unsupported
 from appliance.inference.runtime import Runtime
-from appliance.inference.scores import Entailment, softmax
+from appliance.inference.scores import LABELS, Entailment, read_entailment
 
 WINDOW = 512
-_LABELS = ("entailment", "neutral", "contradiction")
 # The words of running text, as opposed to paths and the like. A script without spaces has long ones.
 _PLAIN_WORD = re.compile(r"[\u3040-\u9fff]+|(?<![\w./@-])[^\W\d_]++(?![/@_-]|\.\w)")
 # A tokenizer has one token for most words of a language that its model knows, and cuts other words into pieces.
@@ -45,9 +44,8 @@ class Judge:
             tokens = [*self._opening, *first, *self._closing, *self._closing, *second, *self._closing]
             if len(tokens) > self._window:
                 return None
-            logits = self._native.pool(tokens) if self._native else self._runtime.pool(tokens, len(_LABELS))
-        probabilities = dict(zip(self._labels, softmax(logits), strict=True))
-        return Entailment(*(probabilities[label] for label in _LABELS))
+            logits = self._native.pool(tokens) if self._native else self._runtime.pool(tokens, len(LABELS))
+        return read_entailment(self._labels, logits)
 
     def reads(self, text: str) -> bool:
         """Whether the text is in a language that the model knows."""
@@ -64,7 +62,7 @@ class Judge:
 
 
 def _are_known(labels: list[str]) -> bool:
-    return sorted(labels) == sorted(_LABELS)
+    return sorted(labels) == sorted(LABELS)
 
 
 def _labels(runtime: Runtime) -> list[str]:

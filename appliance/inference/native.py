@@ -19,7 +19,7 @@ class Unsupported(ModelUnavailable):
 
 
 class NativeModel:
-    """An embedder, reranker or judge. Any number of threads may run it at once, and any of them may close it."""
+    """An embedder or a classifier. Any number of threads may run it at once, and any of them may close it."""
 
     def __init__(self, path: Path, role: Role, *, window: int, kernel: str | None = None) -> None:
         if kernel is not None and kernel not in kernels():
@@ -97,6 +97,6 @@ class NativeModel:
 def _suits(encoder: Encoder, role: Role) -> bool:
     if role == "reranker":
         return encoder.classifies and encoder.outputs == 1 and encoder.type_count > 1
-    if role == "judge":
+    if role in ("judge", "checker"):
         return encoder.classifies and encoder.outputs == len(encoder.labels) and encoder.type_count == 1
     return not encoder.classifies

@@ -23,6 +23,10 @@ def _load(role: "Role", source: "Path | ModelServerSettings", threads: int) -> o
         from appliance.inference.model_server import ModelServer
 
         return ModelServer(source)
+    if role == "checker":
+        from appliance.inference.checker import Checker
+
+        return Checker(source)
     from appliance.inference.chat import Chat
     from appliance.inference.grader import Grader
     from appliance.inference.judge import Judge

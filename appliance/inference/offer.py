@@ -4,7 +4,7 @@ import os
 
 from appliance.core.settings import Settings
 from appliance.inference import cache
-from appliance.inference.catalogue import NIGHT_MODEL, Model, catalogue
+from appliance.inference.catalogue import NIGHT_MODEL, Model, catalogue, list_with_companions
 
 LEAST_MEMORY = 3_400_000_000  # bytes; what firmware, graphics and the kernel may leave of 4 GB
 PURPOSE = "It merges notes and finds conflicts in more languages, checks what a dream does, and sums up problems."
@@ -35,7 +35,7 @@ def word_offer(settings: Settings) -> list[str]:
 
 def describe_cost(model: Model) -> str:
     """What an optional model takes, to be said before it is fetched."""
-    download = f"It is a download of {_size(model.download_size)}."
+    download = f"It is a download of {_size(sum(one.download_size for one in list_with_companions(model)))}."
     if not model.measured:
         return download + " It has not been measured as a night model, and is not recommended." * (
             model.role == "advisor"

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+LABELS = ("entailment", "neutral", "contradiction")
+
 
 class Entailment(NamedTuple):
     """How a premise bears on a hypothesis: three probabilities that add up to one."""
@@ -18,6 +20,12 @@ class Judging(NamedTuple):
 
     score: Callable[[str, str], Entailment | None]  # None when the pair is longer than the judge's window
     reads: Callable[[str], bool]  # whether the text is in a language that the judge knows
+
+
+def read_entailment(labels: Sequence[str], logits: Sequence[float]) -> Entailment:
+    """A classifier's answer, whatever the order of its labels."""
+    probabilities = dict(zip(labels, softmax(logits), strict=True))
+    return Entailment(*(probabilities[label] for label in LABELS))
 
 
 def softmax(logits: Sequence[float]) -> list[float]:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from appliance.core.errors import ModelUnavailable
 from appliance.core.settings import ModelSettings
 from appliance.inference import cache
-from appliance.inference.catalogue import CHAT_MODELS, GRANITE, MINILM, NIGHT_MODEL, Role
+from appliance.inference.catalogue import CHAT_MODELS, CHECKER, GRANITE, MINILM, NIGHT_MODEL, Role
 from appliance.inference.embedder import Embedder
 from appliance.inference.reranker import Reranker
 
@@ -34,6 +34,8 @@ class DayModels:
             cache.resolve("advisor", settings.advisor)
 
     def choice(self, role: Role) -> str:
+        if role == "checker":
+            return CHECKER
         return str(getattr(self._settings, role)) or self.chat() or NIGHT_MODEL
 
     def in_use(self, role: Role) -> str:

@@ -31,6 +31,12 @@ PAIRS = [
     ("Deploys are frozen on Fridays.", "Nobody may deploy on a Friday."),
     (LONG, "The billing database was backed up on day 9."),
 ]
+FOREIGN_PAIRS = [
+    ("Die Mühle mahlt nur bei Westwind.", "Ohne Westwind steht die Mühle still."),
+    ("灯塔每晚由守塔人点亮。", "灯塔从来不亮。"),
+    ("渡し船は朝に出る。", "渡し船は朝に出て、料金は無料だ。"),
+    (f"The lighthouse is red. {LONG} {LONG[:600]}", "The lighthouse is green."),  # the two are far apart
+]
 PROMPTS = [f"Sentence 1: {a}\nSentence 2: {b}\nDo these sentences have the same meaning? yes or no" for a, b in PAIRS]
 SEARCHES = [
     (query, passage)
@@ -76,10 +82,18 @@ def reranker():
 
 
 def judge():
-    tokenizer, model, reference = load("judge", transformers.AutoModelForSequenceClassification)
+    return classify("judge", PAIRS)
+
+
+def checker():
+    return classify("checker", PAIRS + FOREIGN_PAIRS)
+
+
+def classify(role, pairs):
+    tokenizer, model, reference = load(role, transformers.AutoModelForSequenceClassification)
     order = [model.config.label2id[label] for label in ("entailment", "neutral", "contradiction")]
-    logits = [model(tokenizer(*pair, return_tensors="pt")["input_ids"]).logits[0, order] for pair in PAIRS]
-    return reference | {"outputs": [[*pair, rounded(row.softmax(0))] for pair, row in zip(PAIRS, logits, strict=True)]}
+    logits = [model.float()(tokenizer(*pair, return_tensors="pt")["input_ids"]).logits[0, order] for pair in pairs]
+    return reference | {"outputs": [[*pair, rounded(row.softmax(0))] for pair, row in zip(pairs, logits, strict=True)]}
 
 
 def grader():
@@ -104,6 +118,6 @@ def multilingual():
 
 if __name__ == "__main__":
     with torch.no_grad():
-        parts = (embedder, reranker, judge, grader, multilingual)
+        parts = (embedder, reranker, judge, grader, multilingual, checker)
         roles = [f'"{part.__name__}": {json.dumps(part())}' for part in parts]
     (HERE / "reference.json").write_text("{\n" + ",\n".join(roles) + "\n}\n")

@@ -14,7 +14,7 @@ from bench.harness import eventually
 from tests.support import COMMAND
 from tests.web.console.helpers import said, serving, sign_in
 
-COST = "download of 5.1 GB. It needs 6.5 GB of disk while it is converted, and 1.5 GB afterwards."
+COST = "download of 5.6 GB. It needs 6.9 GB of disk while it is converted, and 1.8 GB afterwards."
 MODEL = cache.resolve("advisor", NIGHT_MODEL)
 has_room = pytest.mark.skipif(offer.measure_memory() < offer.LEAST_MEMORY, reason="The machine has under 4 GB.")
 

@@ -66,13 +66,15 @@ def test_the_vnni_kernel_is_exact_in_emulation_and_steps_aside_for_a_wrong_instr
     assert used[-3:] == ["avx2", "ssse3", "portable"]
 
 
-@pytest.mark.parametrize("pooling", ["MEAN", "RANK"])
-def test_every_length_stays_within_its_memory(driver, tmp_path, pooling):
-    path = write_bert(tmp_path / "tiny.gguf", hidden=64, layers=2, window=104, pooling=pooling)
+@pytest.mark.parametrize(("pooling", "buckets"), [("MEAN", 0), ("RANK", 0), ("RANK", 16)])
+def test_every_length_stays_within_its_memory(driver, tmp_path, pooling, buckets):
+    path = write_bert(tmp_path / "tiny.gguf", hidden=64, layers=2, window=104, pooling=pooling, buckets=buckets)
     assert driver("lengths", path) == {"finite": 104 * len(kernels())}
 
 
-@pytest.mark.parametrize("design", [{"pooling": "MEAN"}, {"pooling": "RANK"}, {"unigram": True}], ids=str)
+@pytest.mark.parametrize(
+    "design", [{"pooling": "MEAN"}, {"pooling": "RANK"}, {"unigram": True}, {"buckets": 4}], ids=str
+)
 def test_fuzzed_files_and_texts_pass_the_sanitizers(driver, tmp_path, design):
     counts = driver("fuzz", write_bert(tmp_path / "tiny.gguf", **design), 1, 6000)
     assert min(counts.values()) > 20, counts

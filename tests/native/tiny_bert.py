@@ -67,6 +67,7 @@ def write_bert(
     stored="Q8_0",
     cased=False,
     unigram=False,
+    buckets=0,
 ):
     writer = gguf.GGUFWriter(path, "bert")
     writer.add_context_length(window)
@@ -84,7 +85,11 @@ def write_bert(
         describe_word_pieces(writer, cased)
 
     shapes = {"token_embd": (len(TOKENS), width), "token_types": (2, width), "position_embd": (window, width)}
+    if buckets:  # a DeBERTa
+        writer.add_relative_attn_buckets_count(buckets)
+        shapes = {"token_embd": shapes["token_embd"], "distance_embd": (2 * buckets, width)}
     tables = set(shapes)
+    shapes |= {"distance_embd_norm": (width,)} if buckets else {}
     shapes["token_embd_norm"] = (width,)
     for block in (f"blk.{layer}" for layer in range(layers)):
         shapes |= {f"{block}.attn_{part}": (width, width) for part in ("q", "k", "v", "output")}
@@ -95,7 +100,7 @@ def write_bert(
     random = np.random.default_rng(0)
     for name, shape in shapes.items():
         values = random.standard_normal(shape, dtype=np.float32) / math.sqrt(shape[-1]) + (len(shape) == 1)
-        exact = len(shape) == 1 or name.startswith(("token_types", "position", "cls"))
+        exact = len(shape) == 1 or name.startswith(("token_types", "position", "distance", "cls"))
         kind = GGMLQuantizationType["F32" if exact else stored]
         writer.add_tensor(f"{name}.weight", gguf.quantize(values, kind), raw_dtype=kind)
         if name not in tables:

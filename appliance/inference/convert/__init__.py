@@ -11,7 +11,13 @@ from gguf import GGML_QUANT_SIZES, GGML_QUANT_VERSION, GGMLQuantizationType, GGU
 from gguf.quants import quantize
 
 from appliance.inference.catalogue import Model
-from appliance.inference.convert.architectures import describe_bert, describe_granite, describe_llama, describe_t5
+from appliance.inference.convert.architectures import (
+    describe_bert,
+    describe_deberta,
+    describe_granite,
+    describe_llama,
+    describe_t5,
+)
 from appliance.inference.convert.vocabulary import describe_sorted_pieces, describe_vocabulary
 from appliance.inference.convert.weights import Tensor, read_index
 
@@ -19,13 +25,14 @@ _ARCHITECTURES = {
     "bert": ("bert", describe_bert),
     "roberta": ("bert", describe_bert),
     "xlm-roberta": ("bert", describe_bert),
+    "deberta-v2": ("bert", describe_deberta),
     "t5": ("t5", describe_t5),
     "llama": ("llama", describe_llama),
     "granite": ("granite", describe_granite),
 }
 _SPLITTERS = {"llama": "smollm", "granite": "refact"}  # llama.cpp's names for how a chat model cuts text into words
 # Small matrices that are added rather than multiplied, or that give the final score.
-_KEPT_EXACT = ("position_embd", "token_types", "attn_rel_b", "cls.")
+_KEPT_EXACT = ("position_embd", "distance_embd", "token_types", "attn_rel_b", "cls.")
 
 
 def convert(model: Model, originals: Path, target: Path, progress: Callable[[int, int], None]) -> None:
@@ -47,7 +54,7 @@ def convert(model: Model, originals: Path, target: Path, progress: Callable[[int
     if model.role == "advisor":
         tokenizer["config"] = json.loads((originals / "tokenizer_config.json").read_bytes())
         tokenizer["splitter"] = _SPLITTERS[architecture]
-    if config["model_type"] == "xlm-roberta":
+    if config["model_type"] in ("xlm-roberta", "deberta-v2"):
         describe_sorted_pieces(writer, tokenizer)
     describe_vocabulary(writer, tokenizer, rows=config["vocab_size"])
 

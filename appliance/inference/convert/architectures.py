@@ -28,6 +28,15 @@ _CLASSIFIER_HEADS = {
     "BertForSequenceClassification": {"cls": "pooler.dense", "cls.output": "classifier"},
     "RobertaForSequenceClassification": {"cls": "classifier.dense", "cls.output": "classifier.out_proj"},
 }
+_DEBERTA = {
+    "token_embd": "deberta.embeddings.word_embeddings",
+    "token_embd_norm": "deberta.embeddings.LayerNorm",
+    "distance_embd": "deberta.encoder.rel_embeddings",
+    "distance_embd_norm": "deberta.encoder.LayerNorm",
+    "cls": "pooler.dense",
+    "cls.output": "classifier",
+}
+_DEBERTA_LAYER = _BERT_LAYER | {f"attn_{part[0]}": f"attention.self.{part}_proj" for part in ("query", "key", "value")}
 _T5_FEED_FORWARD = {
     "ffn_norm": "layer_norm",
     "ffn_gate": "DenseReluDense.wi_0",
@@ -48,9 +57,7 @@ _LLAMA_LAYER = {
 def describe_bert(writer: GGUFWriter, config: Json, weights: dict[str, Tensor]) -> dict[str, Tensor]:
     """BERT, RoBERTa or XLM-RoBERTa: a classifier if it has such a head, else an embedder."""
     head = _CLASSIFIER_HEADS.get(config["architectures"][0], {})
-    modules = dict(_BERT_EMBEDDINGS)
-    for layer in range(config["num_hidden_layers"]):
-        modules |= {f"blk.{layer}.{ours}": f"encoder.layer.{layer}.{theirs}" for ours, theirs in _BERT_LAYER.items()}
+    modules = _BERT_EMBEDDINGS | _name_layers(config, "encoder.layer", _BERT_LAYER)
     unprefixed = {name.removeprefix(f"{config['model_type']}."): tensor for name, tensor in weights.items()}
     tensors = _rename(unprefixed, modules | head)
     if config["model_type"] in ("roberta", "xlm-roberta"):
@@ -61,18 +68,30 @@ def describe_bert(writer: GGUFWriter, config: Json, weights: dict[str, Tensor]) 
         tensors["position_embd.weight"] = tensors["position_embd.weight"].first_rows(config["window"])
 
     writer.add_context_length(tensors["position_embd.weight"].shape[0])
+    _describe_encoder(writer, config, classifies=bool(head))
+    return tensors
+
+
+def describe_deberta(writer: GGUFWriter, config: Json, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """A DeBERTa-v3 classifier: a BERT that knows distances in the place of positions. llama.cpp cannot run it."""
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_relative_attn_buckets_count(config["position_buckets"])
+    _describe_encoder(writer, config, classifies=True)
+    return _rename(weights, _DEBERTA | _name_layers(config, "deberta.encoder.layer", _DEBERTA_LAYER))
+
+
+def _describe_encoder(writer: GGUFWriter, config: Json, *, classifies: bool) -> None:
     writer.add_embedding_length(config["hidden_size"])
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_head_count(config["num_attention_heads"])
     writer.add_layer_norm_eps(config["layer_norm_eps"])
     writer.add_causal_attention(False)
-    writer.add_token_type_count(config["type_vocab_size"])
-    writer.add_pooling_type(PoolingType.RANK if head else PoolingType[config["pooling"]])
-    if head:
+    writer.add_token_type_count(config["type_vocab_size"] or 1)
+    writer.add_pooling_type(PoolingType.RANK if classifies else PoolingType[config["pooling"]])
+    if classifies:
         labels = config["id2label"]
         writer.add_array("bert.classifier.output_labels", [labels[number] for number in sorted(labels, key=int)])
-    return tensors
 
 
 def describe_t5(writer: GGUFWriter, config: Json, weights: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -106,8 +125,7 @@ def describe_t5(writer: GGUFWriter, config: Json, weights: dict[str, Tensor]) ->
 def describe_llama(writer: GGUFWriter, config: Json, weights: dict[str, Tensor]) -> dict[str, Tensor]:
     """Llama with its output tied to its embedding table, which SmolLM2 is."""
     modules = {"token_embd": "model.embed_tokens", "output_norm": "model.norm"}
-    for layer in range(config["num_hidden_layers"]):
-        modules |= {f"blk.{layer}.{ours}": f"model.layers.{layer}.{theirs}" for ours, theirs in _LLAMA_LAYER.items()}
+    modules |= _name_layers(config, "model.layers", _LLAMA_LAYER)
     head_size = config["hidden_size"] // config["num_attention_heads"]
 
     writer.add_context_length(config["max_position_embeddings"])
@@ -133,6 +151,13 @@ def describe_granite(writer: GGUFWriter, config: Json, weights: dict[str, Tensor
     writer.add_residual_scale(config["residual_multiplier"])
     writer.add_logit_scale(config["logits_scaling"])
     return describe_llama(writer, config, weights)
+
+
+def _name_layers(config: Json, stack: str, layer: dict[str, str]) -> dict[str, str]:
+    numbers = range(config["num_hidden_layers"])
+    return {
+        f"blk.{number}.{ours}": f"{stack}.{number}.{theirs}" for number in numbers for ours, theirs in layer.items()
+    }
 
 
 def _rename(weights: dict[str, Tensor], modules: dict[str, str]) -> dict[str, Tensor]:

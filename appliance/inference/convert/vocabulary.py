@@ -84,16 +84,17 @@ def _unigrams(writer: GGUFWriter, tokenizer: Json, rows: int) -> list[str]:
     pieces = [piece for piece, _ in tokenizer["model"]["vocab"]]
     scores = [score for _, score in tokenizer["model"]["vocab"]]
     steps = tokenizer["normalizer"].get("normalizers", [tokenizer["normalizer"]])
-    opening = tokenizer["post_processor"]["single"][0].get("SpecialToken")  # XLM-R's has one; T5's does not
+    frame = tokenizer["post_processor"]["single"]
+    opening, closing = frame[0].get("SpecialToken"), frame[-1]["SpecialToken"]  # T5's has no opening
     table = next(step for step in steps if step["type"] == "Precompiled")
     writer.add_tokenizer_model("t5")
     writer.add_token_scores(scores + [0.0] * (rows - len(scores)))
     writer.add_precompiled_charsmap(base64.b64decode(table["precompiled_charsmap"]))
     writer.add_add_space_prefix(True)
     writer.add_remove_extra_whitespaces(True)
-    writer.add_eos_token_id(pieces.index("</s>"))
+    writer.add_eos_token_id(pieces.index(closing["id"]))
     writer.add_unk_token_id(tokenizer["model"]["unk_id"])
-    writer.add_pad_token_id(pieces.index("<pad>"))
+    writer.add_pad_token_id(pieces.index("[PAD]" if "[PAD]" in pieces else "<pad>"))
     if opening:
         writer.add_bos_token_id(pieces.index(opening["id"]))
     writer.add_add_bos_token(bool(opening))

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-_VALUE_BYTES = {"F32": 4, "BF16": 2}
+_VALUE_BYTES = {"F32": 4, "F16": 2, "BF16": 2}
 _BLOCK_VALUES = 1 << 18
 
 
@@ -23,13 +23,17 @@ class Tensor:
     path: Path
     offset: int
     shape: tuple[int, ...]
-    value_bytes: int = 4
+    kind: str = "F32"
     head_rows: int | None = None  # set to have each run of so many rows interleaved, its first half with its second
 
     @property
     def size(self) -> int:
         """Its length in bytes, as 32-bit floats."""
         return math.prod(self.shape) * 4
+
+    @property
+    def value_bytes(self) -> int:
+        return _VALUE_BYTES[self.kind]
 
     def first_rows(self, count: int) -> "Tensor":
         """The start of a matrix."""
@@ -50,21 +54,21 @@ class Tensor:
             for first in range(0, rows, step):
                 count = min(step, rows - first)
                 data = file.read(count * width * self.value_bytes)
-                if self.value_bytes == 2:  # a bfloat16 is the upper half of a float32
+                if self.kind == "BF16":  # it is the upper half of a float32
                     data = (np.frombuffer(data, dtype="<u2").astype("<u4") << 16).tobytes()
-                values = np.frombuffer(data, dtype="<f4")
+                values = np.frombuffer(data, dtype="<f2" if self.kind == "F16" else "<f4").astype("<f4", copy=False)
                 if self.head_rows:
                     values = values.reshape(2, count // 2, width).swapaxes(0, 1)
                 yield values.reshape(count, width)
 
 
 def read_index(path: Path) -> dict[str, Tensor]:
-    """The file's float32 and bfloat16 tensors by name."""
+    """The file's tensors of floats by name."""
     with path.open("rb") as file:
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
         start = file.tell()
     return {
-        name: Tensor(path, start + entry["data_offsets"][0], tuple(entry["shape"]), _VALUE_BYTES[entry["dtype"]])
+        name: Tensor(path, start + entry["data_offsets"][0], tuple(entry["shape"]), entry["dtype"])
         for name, entry in header.items()
         if entry.get("dtype") in _VALUE_BYTES
     }

@@ -4,7 +4,7 @@ import contextlib
 import threading
 
 from appliance.core.errors import Conflict, ModelUnavailable
-from appliance.inference.catalogue import Model
+from appliance.inference.catalogue import Model, list_with_companions
 from appliance.inference.child import Child, report
 from appliance.inference.pull import Progress, pull
 from appliance.librarian.library import Library
@@ -20,14 +20,18 @@ class Pulls:
     def start(self, model: Model) -> None:
         if not self._turn.acquire(blocking=False):
             raise Conflict("Another model is being fetched. Ask again when that has finished.")
-        self.failures.pop(model.name, None)
+        models = list_with_companions(model)
+        for one in models:
+            self.failures.pop(one.name, None)
         self.progress = Progress(model.name, "waiting", 0, model.download_size)
-        threading.Thread(target=self._pull, args=(model,)).start()
+        threading.Thread(target=self._pull, args=(models,)).start()
 
-    def _pull(self, model: Model) -> None:
+    def _pull(self, models: list[Model]) -> None:
+        model = models[0]
         try:
             with contextlib.closing(Child(self._library.closing)) as child:
-                child.call(pull, model, report, on_report=self._note)
+                for model in models:
+                    child.call(pull, model, report, on_report=self._note)
             self._library.work_waiting.set()
         except ModelUnavailable as error:
             self.failures[model.name] = error.detail
