@@ -18,6 +18,11 @@ NUMERALS = {word: value for value, word in enumerate(_SMALL.split())}
 NUMERALS |= {word: value for value, word in enumerate(_GERMAN_SMALL.split(), 2)}
 NUMERALS |= {word: 10 * value for tens in (_TENS, _GERMAN_TENS) for value, word in enumerate(tens.split(), 2)}
 _VALUES = NUMERALS | ORDINALS | {"ein": 1, "hundert": 100, "tausend": 1000}
+_VALUES |= {
+    count + word: _VALUES[count] * _VALUES[word]
+    for count in ("ein", *_GERMAN_SMALL.split()[:8])
+    for word in ("hundert", "tausend")
+}
 _POWERS = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "m": 6, "billion": 9, "bn": 9, "b": 9, "trillion": 12}
 _HAN_DIGITS = {digit: value for value, digit in enumerate("〇一二三四五六七八九")} | {"两": 2}
 _HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
@@ -43,19 +48,19 @@ _UNITS = tuple(
         ("weeks?|Wochen?|semaines?|semanas?|周|个?星期|週間", "ms", 7 * 86_400_000),
         ("months?|Monat(?:en?)?|mois|mes(?:es)?|[个ヶかカ]月|(?<=个半)月", "months", 1),
         ("years?|Jahr(?:en?)?|ans?|años?|年間", "months", 12),
-        ("mm|millimet(?:re|er)s?", "mm", 1),
-        ("cm|centimet(?:re|er)s?", "mm", 10),
-        ("m|[mM]et(?:re|er)[sn]?", "mm", 1000),
-        ("km|[kK]ilomet(?:re|er)[sn]?|公里", "mm", 1_000_000),
+        ("mm|[mM]illimet(?:re|er)[sn]?|毫米|ミリメートル", "mm", 1),
+        ("cm|centimet(?:re|er)s?|Zentimetern?|厘米|センチ(?:メートル)?", "mm", 10),
+        ("m|[mM]et(?:re|er)[sn]?|米|メートル", "mm", 1000),
+        ("km|[kK]ilomet(?:re|er)[sn]?|公里|キロメートル", "mm", 1_000_000),
         ("mi|miles?", "miles", 1),
         ("ft|foot|feet", "feet", 1),
-        ("mg|milligrams?", "mg", 1),
-        ("g|grams?", "mg", 1000),
-        ("kg|[kK]ilos?|[kK]ilogramm?s?|公斤", "mg", 1_000_000),
+        ("mg|[mM]illigramm?s?|毫克|ミリグラム", "mg", 1),
+        ("g|[gG]ramm?s?|克|グラム", "mg", 1000),
+        ("kg|[kK]ilos?|[kK]ilogramm?s?|公斤|キログラム", "mg", 1_000_000),
         ("tonnes?|Tonnen?|吨|トン", "mg", 1_000_000_000),
         ("lbs?", "lb", 1),
-        ("m[lL]|millilit(?:re|er)s?", "ml", 1),
-        ("[lL]|[lL]it(?:re|er)[sn]?", "ml", 1000),
+        ("m[lL]|[mM]illilit(?:re|er)[sn]?|毫升|ミリリットル", "ml", 1),
+        ("[lL]|[lL]it(?:re|er)[sn]?|升|リットル", "ml", 1000),
         ("[kK]B|kilobytes?", "kB", 1),
         ("MB|megabytes?", "MB", 1),
         ("GB|gigabytes?", "GB", 1),

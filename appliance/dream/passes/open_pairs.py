@@ -10,21 +10,19 @@ from appliance.core.errors import ModelUnavailable
 from appliance.core.note import Note
 from appliance.core.sentences import split_sentences
 from appliance.core.wording.contrast import list_contrasts
-from appliance.core.wording.diff import CLOSE, Diff
-from appliance.dream.night.check import check_merge
+from appliance.dream.night.check import check_pair
 from appliance.dream.night.reading import read_pair
 from appliance.dream.night_model import NightModel
 from appliance.dream.passes.conflicts import find_conflicts
 from appliance.dream.plan import Merge, Plan
 from appliance.dream.view import FEW_FRESH, View
-from appliance.dream.wording.passages import find_passages, pair_with_premises
-from appliance.dream.wording.vetoes import find_veto, may_narrow
+from appliance.dream.wording.passages import find_passages
+from appliance.inference.calibration import weigh_odds
 from appliance.librarian.reviews.questions import Question, are_kept_apart, was_asked
 
-SAME = 0.8
-# The more alike two texts look, the more a slight doubt means. So it does where anything else speaks against a merge.
-SAME_IF_CLOSE = 0.97
-SAME_SENTENCE = 0.5
+LEAST_SAME = 0.5  # for each of its two answers, however sure the checker is
+# The small models flag a few restatements as conflicts. To overrule that, this model must be sure.
+_TO_OVERRULE = 2 * weigh_odds(0.97)
 # Its mean odds, read both ways, plus the small models' score. Alone it takes many a mere difference for a conflict.
 CONFLICT = 1.1
 FEW_SENTENCES = 2
@@ -75,7 +73,7 @@ def _find_restatements(view: View, night: NightModel, note: Note) -> Iterator[_P
             continue
         shorter, longer = sorted((note, other), key=lambda one: (len(one.body), one.age_key))
         for survivor, copy in ((longer, shorter), (shorter, longer)):
-            if (verdict := check_merge(Merge(copy, survivor, _MERGED), view)).upheld:
+            if (verdict := check_pair(survivor, copy, view).verdict).upheld:
                 yield _Pair("merge", (survivor, copy), verdict.score or 0)
                 break
 
@@ -106,42 +104,24 @@ def _decide(view: View, night: NightModel, waiting: list[_Pair], plan: Plan, fla
 
 
 def _can_stand_for(view: View, night: NightModel, survivor: Note, copy: Note, *, is_flagged: bool) -> bool:
-    """Also for all that the copy stands for, or a chain of merges could drift.
-
-    The small models flag a few restatements as conflicts. To overrule that, this model must be sure.
-    """
-    return _say_the_same(view, night, survivor, copy, least=SAME_IF_CLOSE if is_flagged else 0) and all(
-        check_merge(Merge(earlier, survivor, _MERGED), view).upheld and _covers(night, survivor, earlier)
-        for earlier in view.stood_for(copy)
+    """Also for all that the copy stands for, or a chain of merges could drift."""
+    return _say_the_same(view, night, survivor, copy, least=_TO_OVERRULE if is_flagged else 0) and all(
+        _say_the_same(view, night, survivor, earlier) for earlier in view.stood_for(copy)
     )
 
 
-def _say_the_same(view: View, night: NightModel, survivor: Note, copy: Note, *, least: float) -> bool:
-    """Read one way only, a near synonym passes for the same. In a paragraph, so does a changed word."""
-    diff = Diff(*find_passages(survivor.body, copy.body))
-    if view.judge_reads("\n".join(diff.texts)) and find_veto(diff):  # which the check has waived
-        least = SAME_IF_CLOSE
-    if not (_covers(night, copy, survivor, least) and _covers(night, survivor, copy, least)):
+def _say_the_same(view: View, night: NightModel, survivor: Note, copy: Note, *, least: float = 0) -> bool:
+    """Read one way only, a near synonym passes for the same."""
+    check = check_pair(survivor, copy, view)
+    if not check.verdict.upheld:
         return False
-    if view.judge_reads(f"{survivor.body}\n{copy.body}"):
-        return True  # the check has had the judge read each sentence
-    sentences = pair_with_premises(*diff.texts)
-    changed = (pair for pair in sentences if len(sentences) > 1 and Diff(*pair).own[1])
-    readings = (read_pair(night, *pair, [survivor, copy]) for pair in changed)
-    return all(reading and reading.same >= SAME_SENTENCE for reading in readings)
-
-
-def _covers(night: NightModel, first: Note, second: Note, least: float = 0) -> bool:
-    diff = Diff(*find_passages(first.body, second.body))
-    reading = read_pair(night, *diff.texts, [first, second])
-    return reading is not None and reading.same >= max(least, _find_least_odds(diff))
-
-
-def _find_least_odds(diff: Diff) -> float:
-    if diff.own[1] and not diff.own[0] and not may_narrow(Diff(*diff.texts[::-1])):
-        return SAME_SENTENCE  # the second is the first with an aside, such as "Reminder:"
-    is_one_for_one = len(diff.own[0]) == len(diff.own[1]) == 1
-    return SAME_IF_CLOSE if is_one_for_one or (diff.frame >= CLOSE and diff.own[1]) else SAME
+    passages, weight = find_passages(survivor.body, copy.body), 0.0
+    for texts in (passages[::-1], passages):
+        reading = read_pair(night, *texts, [survivor, copy])
+        if not reading or reading.same < LEAST_SAME:
+            return False
+        weight += weigh_odds(reading.same)
+    return weight >= max(least, check.shortfall)
 
 
 def _contradict(night: NightModel, notes: tuple[Note, Note], least: float) -> bool:

@@ -36,7 +36,7 @@ def find_veto(diff: Diff) -> str | None:
 
 
 def find_firm_veto(diff: Diff) -> str | None:
-    """As `find_veto`, but only for what the judge and the night model both overlook, however sure they are."""
+    """As `find_veto`, but only for what the checker and the night model both overlook, however sure they are."""
     vetoes = (_lose_name_or_number, _differ_in_unit, _add_mark, _differ_in_tense, _differ_in_time)
     swaps = (_swap_roles, _swap_neighbours) if diff.is_close else ()
     return next((objection for veto in (*vetoes, *swaps) for objection in veto(diff)), None)

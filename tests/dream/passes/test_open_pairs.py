@@ -4,8 +4,10 @@ import json
 
 import pytest
 
+from appliance.cli.models import list_chosen_models
 from appliance.dream.night import grading, reading
 from appliance.dream.passes import open_pairs
+from appliance.inference.catalogue import CHECKER
 from tests.dream.night import saying, with_model, with_server
 
 RESTATED = ("仓库的钥匙由前台保管。", "前台保管着仓库的钥匙。")
@@ -14,7 +16,7 @@ LESSON = "Lesson: never restart the mail relay during a send, because it drops i
 
 
 @pytest.fixture
-def unexamined(monkeypatch):
+def unexamined(monkeypatch, checker):
     """The model is listened to, although it would get the known pairs wrong."""
     monkeypatch.setattr(reading, "KNOWN_PAIRS", ())
 
@@ -54,12 +56,12 @@ def test_a_real_model_merges_what_the_judge_cannot_read_even_from_before_it_came
     assert box.owner.dream()["unreadable"] == 2
     (box.data / "commonplace.toml").write_text(with_model(small_chat_model))
     box.restart()
-    for name in ("SAME", "SAME_IF_CLOSE"):  # this model is sure of nothing
-        monkeypatch.setattr(open_pairs, name, 0)
+    monkeypatch.setattr(open_pairs, "LEAST_SAME", 0)  # this model is sure of nothing
+    monkeypatch.setattr(open_pairs, "weigh_odds", lambda odds: 1 + odds)
     monkeypatch.setattr(open_pairs, "CONFLICT", 2)
     report = box.owner.dream()
     assert [line["reason"] for line in report["merges"]] == ["The night model finds that the two notes say the same."]
-    assert "embedder agrees" in report["merges"][0]["grader"]
+    assert "checker agrees" in report["merges"][0]["grader"]
     assert "Second opinion" not in [mark["name"] for mark in report["rubric"]]
     assert count_active(box, foreign) == 1
     box.owner.call("POST", f"/dreams/{report['id']}/undo")
@@ -104,7 +106,7 @@ def test_a_model_that_obeys_any_note_cannot_lose_a_fact(start_box, faulty, unexa
 
 
 @pytest.mark.parametrize(("answer", "left"), [("same", 1), ("other", 2)])
-def test_where_the_judge_is_sure_the_night_model_decides_in_spite_of_a_lesser_veto(
+def test_where_the_checker_is_sure_the_night_model_decides_in_spite_of_a_lesser_veto(
     start_box, faulty, unexamined, answer, left
 ):
     box = start_box(with_server(faulty(always(answer))[0]))
@@ -157,6 +159,23 @@ def test_the_night_goes_on_without_a_failing_server_and_the_next_takes_up_the_re
     assert (count_active(box, foreign), count_active(box, english)) == (2, 1)
     answers.append(always("same"))
     assert box.owner.dream()["waiting"] == 0
+    assert count_active(box, foreign) == 1
+
+
+def test_without_its_checker_it_merges_nothing_until_that_is_fetched(
+    start_box, faulty, unexamined, models, checker, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("COMMONPLACE_MODELS", str(folder := tmp_path / "models"))
+    folder.mkdir()
+    for path in models.values():
+        (folder / path.name).symlink_to(path)
+    box = start_box(with_server(faulty(always("same"))[0]))
+    (foreign,) = write_pairs(box, RESTATED)
+    assert f"The checker {CHECKER} has not been fetched. Run `commonplace models pull`." in box.owner.dream()["summary"]
+    assert count_active(box, foreign) == 2
+    assert list_chosen_models(box.data)["checker"].name == CHECKER
+    (folder / checker.name).symlink_to(checker)
+    box.owner.dream()
     assert count_active(box, foreign) == 1
 
 
