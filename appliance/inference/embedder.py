@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,9 +48,12 @@ class Embedder:
     def embed_all(self, texts: Sequence[str], *, threads: int = 1) -> list[Vector]:
         """Exactly what `embed` gives for each text, in less time. Several threads work at a low priority."""
         if threads > 1 and len(texts) > SHARE:
-            shares = (texts[start : start + SHARE] for start in range(0, len(texts), SHARE))
+            # The longest go first, so that no thread is left to finish a long share alone.
+            different = sorted(set(texts), key=len, reverse=True)
+            shares = (different[start : start + SHARE] for start in range(0, len(different), SHARE))
             with ThreadPoolExecutor(threads, "embed-all", lower_priority) as pool:
-                return [vector for share in pool.map(self.embed_all, shares) for vector in share]
+                made = dict(zip(different, chain.from_iterable(pool.map(self.embed_all, shares)), strict=True))
+            return [made[text] for text in texts]
         cut = list(map(self._cut, texts))
         vectors = map(_unit, self._model.pool_all([part for parts in cut for part in parts]))
         return [make_vector(_mean(list(islice(vectors, len(parts)))), self.fingerprint) for parts in cut]
