@@ -33,6 +33,8 @@ def veto(survivor, copy):
         ("一个半小时", "90分钟"),
         ("at most 42", "no more than 42"),
         ("acht Uhr", "8 Uhr"),
+        ("12 to 14 July", "July 12–14"),
+        ("am 3.11.", "am 3. November"),
         ("dreihundert Gramm", "0,3 kg"),
         ("2リットル", "2000 ml"),
         ("48 hours", "two days"),

@@ -11,14 +11,22 @@ _SHORT_WEEKDAY = re.compile(rf"({'|'.join(_SHORT_WEEKDAYS)})\b")
 _MONTH = rf"(?!may|march)(?P<month>(?i:{'|'.join(MONTHS)}))\b"
 _DAY = r"(?P<day>3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?\b(?![:.,]\d)"
 _YEAR = r"(?:,? (?P<year>(?:1\d|20)\d\d)\b)?"
+_LAST_DAY = _DAY.replace("<day>", "<last>")
 _HAN = "[一二两三四五六七八九十]{1,3}"
 _DATES = (
     re.compile(r"(?P<year>\d{4})[-/](?P<month>[01]\d)[-/](?P<day>\d\d)(?![A-Za-z\d/-])"),
     re.compile(r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d{4})(?!\.?\d)"),
+    # Only the word before it tells the German short form from a decimal that ends a sentence.
+    re.compile(
+        r"(?i:(?<=\b(?:am|ab) )|(?<=\b(?:bis|zum|vom|den) ))"
+        r"(?P<day>3[01]|[12]\d|0?[1-9])\.(?P<month>1[0-2]|0?[1-9])\.(?!\d)"
+    ),
     # With slashes, only a day above 12 shows which is the month.
     re.compile(r"(?P<day>1[3-9]|2\d|3[01])/(?P<month>0?[1-9]|1[0-2])/(?P<year>\d{4})(?![/\d])"),
     re.compile(r"(?P<month>0?[1-9]|1[0-2])/(?P<day>1[3-9]|2\d|3[01])/(?P<year>\d{4})(?![/\d])"),
     re.compile(rf"(?:(?P<year>\d{{4}})年)?(?P<month>\d\d?|{_HAN})月(?:(?P<day>\d\d?|{_HAN})[日号])?"),
+    re.compile(rf"{_DAY}(?:[-–]| to ){_LAST_DAY} {_MONTH}{_YEAR}"),
+    re.compile(rf"{_MONTH}\.? {_DAY}[-–]{_LAST_DAY}{_YEAR}"),
     re.compile(rf"{_DAY}\.? (?:of |de )?{_MONTH}{_YEAR}"),
     re.compile(rf"{_MONTH}\.? (?:the )?{_DAY}{_YEAR}"),
     re.compile(rf"(?![a-z]{{3}}\b){_MONTH}(?!-\w)"),
@@ -59,8 +67,8 @@ def read_date(text: str, start: int) -> tuple[list[str], int] | None:
         if found := pattern.match(text, start):
             parts = found.groupdict()
             month = f"month {(count_han if re.match(_HAN, found['month']) else read_month)(found['month'])}"
-            day = f" day {count_han(parts['day'])}" if parts.get("day") else ""
-            return [month + day, *filter(None, [parts.get("year")])], found.end()
+            days = [f"{month} day {count_han(parts[end])}" for end in ("day", "last") if parts.get(end)]
+            return [*(days or [month]), *filter(None, [parts.get("year")])], found.end()
     for pattern, spellings in ((_WEEKDAY, WEEKDAYS), (_SHORT_WEEKDAY, _SHORT_WEEKDAYS)):
         if found := pattern.match(text, start):
             return [f"weekday {find_position(found[1], spellings)}"], found.end()

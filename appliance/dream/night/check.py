@@ -17,7 +17,7 @@ from appliance.dream.view import View
 from appliance.dream.wording.nouns import respell_nouns
 from appliance.dream.wording.passages import find_passages
 from appliance.dream.wording.titles import find_lost_value, list_lost_words
-from appliance.dream.wording.vetoes import find_firm_veto, find_veto
+from appliance.dream.wording.vetoes import find_firm_veto, find_veto, has_swap
 from appliance.inference.calibration import weigh_odds
 from appliance.librarian.notes.disagreement import LONGEST as LONGEST_NOTE
 
@@ -55,7 +55,7 @@ def check_pair(survivor: Note, copy: Note, view: View) -> Check:
     respelled = diff if is_english else respell_nouns(diff, view.likeness)
     if veto := (find_veto if is_shuffle else find_firm_veto)(respelled):
         return _refuse(f"The notes differ: {veto}.")
-    if is_shuffle or (len(diff.edits) == 1 and diff.exchanges):
+    if is_shuffle or (is_english and has_swap(diff)) or (len(diff.edits) == 1 and diff.exchanges):
         needed: float = EDITED
     else:
         is_one_for_one = len(diff.own[0]) == len(diff.own[1]) == 1

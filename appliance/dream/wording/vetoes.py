@@ -42,6 +42,11 @@ def find_firm_veto(diff: Diff) -> str | None:
     return next((objection for veto in (*vetoes, *swaps) for objection in veto(diff)), None)
 
 
+def has_swap(diff: Diff) -> bool:
+    """Whether two things seem to have changed places."""
+    return any(_swap_roles(diff)) or any(_swap_neighbours(diff))
+
+
 def may_narrow(diff: Diff) -> bool:
     """Whether the first text's further words stand within a clause of the second: "is closed", "is closed on Mondays".
 
