@@ -70,7 +70,9 @@ def catalogue(*, everything: bool = False) -> list[Model]:
 
 def list_with_companions(model: Model) -> list[Model]:
     """What to fetch when the owner asks for this model."""
-    return [model, *(other for other in _entries() if model.role == "advisor" and other.name == CHECKER)]
+    if model.role != "advisor":
+        return [model]
+    return [model, next(other for other in _entries() if other.name == CHECKER)]
 
 
 @functools.cache

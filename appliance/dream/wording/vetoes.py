@@ -38,13 +38,13 @@ def find_veto(diff: Diff) -> str | None:
 def find_firm_veto(diff: Diff) -> str | None:
     """As `find_veto`, but only for what the checker and the night model both overlook, however sure they are."""
     vetoes = (_lose_name_or_number, _differ_in_unit, _add_mark, _differ_in_tense, _differ_in_time)
-    swaps = (_swap_roles, _swap_neighbours) if diff.is_close else ()
+    swaps = _SWAPS if diff.is_close else ()
     return next((objection for veto in (*vetoes, *swaps) for objection in veto(diff)), None)
 
 
 def has_swap(diff: Diff) -> bool:
     """Whether two things seem to have changed places."""
-    return any(_swap_roles(diff)) or any(_swap_neighbours(diff))
+    return any(objection for veto in _SWAPS for objection in veto(diff))
 
 
 def may_narrow(diff: Diff) -> bool:
@@ -185,13 +185,13 @@ def _add_mark(diff: Diff) -> Iterator[str]:
             yield f"only one of them says “{token.text}”"
 
 
+_SWAPS = (_swap_roles, _swap_neighbours)
 VETOES: list[Callable[[Diff], Iterator[str]]] = [
     _lose_value,
     _differ_in_unit,
     _lose_words,
     _differ_in_negation,
-    _swap_roles,
-    _swap_neighbours,
+    *_SWAPS,
     _differ_in_qualifier,
     _differ_in_grammar,
     _differ_in_tense,
