@@ -94,7 +94,10 @@ def test_a_model_that_obeys_any_note_cannot_lose_a_fact(start_box, faulty, unexa
             "The old map was drawn in Leiden by a young surveyor, and printed there in colour.",
             "The old map was printed in Leiden by a young surveyor, and drawn there in colour.",
         ),
-        ("The kiln was built by Ida's cousin Bram Holt in 1990.", "In 1990 Bram Holt's cousin Ida put up the kiln."),
+        (
+            "The shop sign was made by Tom's brother Bram Holt in 1990.",
+            "The shop sign was produced in 1990 by Bram Holt's brother Tom.",
+        ),
         ("保修期是两年。", "保修期是三年。"),
         ("东侧的花坛每周由园丁浇水两次。", "西侧的花坛每周由园丁浇水两次。"),
         ("Frau Meinert leitet den Versand.", "Der Versand wird von Frau Mainert geleitet."),
